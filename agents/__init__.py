@@ -1,0 +1,1 @@
+"""What one analyst does with one card."""

@@ -1,0 +1,1 @@
+"""Reads figures and quotations from text and checks them by code."""

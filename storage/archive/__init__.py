@@ -1,0 +1,1 @@
+"""Everything too large for a row, and enough to rebuild the rows."""

@@ -1,0 +1,46 @@
+"""Reading the files that operators bring."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from storage.errors import BadInput
+
+MB = 1 << 20
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        cause = error.strerror
+        raise BadInput(f"无法读取 {path}：{cause}", f"Cannot read {path}: {cause}") from None
+    if len(data) > limit:
+        size = f"{limit / MB:g} MB"
+        raise BadInput(f"{path} 超过 {size} 的上限。", f"{path} is over the limit of {size}.")
+    return data
+
+
+def decode(data: bytes, name: str) -> str:
+    """Text in any of the encodings that Chinese desktops save."""
+    from charset_normalizer import from_bytes
+
+    encodings = ["utf_8", "utf_16", "gb18030"]
+    match = from_bytes(data, cp_isolation=encodings, threshold=1.0, enable_fallback=False).best()
+    if match is None:
+        raise BadInput(
+            f"{name} 不是 UTF-8、UTF-16 或 GBK 文本。", f"{name} is not UTF-8, UTF-16 or GBK text."
+        )
+    return str(match)
+
+
+def read_text(path: Path, limit: int) -> str:
+    return decode(read_bytes(path, limit), str(path))
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, MB))
+    except tomllib.TOMLDecodeError as error:
+        raise BadInput(f"{path} 不是有效的 TOML：{error}", f"{path} is not valid TOML: {error}") from None

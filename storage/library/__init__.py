@@ -1,0 +1,1 @@
+"""Documents, announcements and past research, and search over them."""

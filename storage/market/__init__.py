@@ -1,0 +1,1 @@
+"""Market data, cut off at a date."""

@@ -1,0 +1,1 @@
+"""SQLModel tables, one module per area. Each change needs a migration in `storage/migrations`."""

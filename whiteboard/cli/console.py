@@ -1,0 +1,68 @@
+"""How every command opens the application, prints, and reports an expected error."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import typer
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from whiteboard.app import App
+
+# Control characters in untrusted text could otherwise drive the terminal.
+_CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)])
+
+
+@contextmanager
+def running(as_json: bool, **flags: object) -> Iterator["App"]:
+    """The application under these flags. An expected error becomes a message and an exit code."""
+    from storage.errors import BadInput, Problem
+    from storage.text import Lang
+    from whiteboard.app import App
+    from whiteboard.settings import load
+
+    lang: Lang = "en" if flags.get("lang") == "en" else "zh"
+    try:
+        settings = load(**flags)
+        lang = settings.lang
+        with App(settings) as app:
+            yield app
+    except Problem as problem:
+        print(printable(problem.text[lang]), file=sys.stderr)
+        if as_json:
+            print_json({"error": problem.text[lang]})
+        raise typer.Exit(2 if isinstance(problem, BadInput) else 1) from None
+
+
+def print_json(value: object) -> None:
+    from pydantic_core import to_json
+
+    sys.stdout.buffer.write(to_json(value, indent=2, inf_nan_mode="null") + b"\n")
+    sys.stdout.flush()
+
+
+def printable(text: str) -> str:
+    return text.translate(_CONTROLS)
+
+
+def terminal(*, stderr: bool = False) -> "Console":
+    """A console on which strings are never read as Rich markup."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def print_table(headers: list[str], rows: list[list[str]]) -> None:
+    from rich import box
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, header in enumerate(headers):
+        # The first column is an id, which must stay whole to be copied.
+        table.add_column(header, no_wrap=index == 0, overflow="fold")
+    for row in rows:
+        table.add_row(*map(printable, row))
+    terminal().print(table)

@@ -1,0 +1,5 @@
+"""Commands on market data."""
+
+import typer
+
+commands = typer.Typer()

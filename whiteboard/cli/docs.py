@@ -1,0 +1,5 @@
+"""Commands on the library of documents."""
+
+import typer
+
+commands = typer.Typer()

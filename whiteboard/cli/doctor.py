@@ -1,0 +1,5 @@
+"""The command that probes sources, models and services."""
+
+import typer
+
+commands = typer.Typer()

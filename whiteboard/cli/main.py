@@ -1,0 +1,19 @@
+"""The `whiteboard` command. Command modules import the application only when a command runs."""
+
+import typer
+
+from whiteboard.cli import check, data, docs, doctor, processes, repair, research, sessions
+
+cli = typer.Typer(
+    help="A research desk for Chinese A-shares that checks every figure by code. Not investment advice.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for group in (research, data, check, sessions, repair, docs, doctor, processes):
+    cli.add_typer(group.commands)
+
+
+def main() -> None:
+    cli(prog_name="whiteboard")

@@ -1,0 +1,5 @@
+"""Long-running processes."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that retry, resume, cancel and rebuild."""
+
+import typer
+
+commands = typer.Typer()

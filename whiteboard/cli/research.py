@@ -1,0 +1,5 @@
+"""Commands that open a research session."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that read sessions and cards."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,1 @@
+"""Runs cards so that no finished work is lost. Knows nothing of finance or models."""

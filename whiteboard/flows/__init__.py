@@ -1,0 +1,1 @@
+"""Plans that join analysts and the committee, and the handlers of their cards."""

@@ -1,0 +1,1 @@
+"""Sessions and results as people read them. No HTTP."""
