@@ -1,0 +1,256 @@
+"""Every model but the rules model, through litellm. No other module imports it."""
+
+import logging
+import os
+import time
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from functools import cache
+from threading import Lock
+from typing import Any
+
+from agents.models import wire
+from agents.models.failures import classify, redact
+from agents.models.protocol import Ceiling, Fault, Prompt, Reply
+from agents.models.providers import PROVIDERS, Route, missing
+from agents.models.tokens import most_tokens, was_cut
+from agents.plan import Usage
+from storage.errors import BadInput
+
+# Writing to a provider's cache costs up to this much of the price of reading the prompt.
+CACHE_WRITE = 1.25
+
+# litellm reports the last two as "stop", and keeps the provider's word beside it.
+_FAULTY_FINISH: dict[str | None, Fault] = {
+    "content_filter": "filter",
+    "insufficient_system_resource": "busy",
+    "network_error": "busy",
+}
+_importing = Lock()
+
+
+def load() -> Any:
+    """litellm, which takes seconds to import."""
+    with _importing:
+        return _import()
+
+
+@cache
+def _import() -> Any:
+    # Otherwise it downloads files, and loads any .env that it finds.
+    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+    os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
+    os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
+    os.environ["LITELLM_MODE"] = "PRODUCTION"
+    import litellm
+    from litellm.llms.custom_httpx.http_handler import HTTPHandler
+
+    litellm.disable_hf_tokenizer_download = True
+    # It prints to standard output, and its logs quote providers' errors with the keys in them.
+    litellm.suppress_debug_info = True
+    logging.getLogger("LiteLLM").disabled = True
+    warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
+    litellm.client_session = wire.client()
+    litellm.module_level_client = HTTPHandler(client=litellm.client_session)
+    return litellm
+
+
+def route(model: str, options: Mapping[str, Any]) -> Route:
+    """Find the model's provider. For the usual ones, that does not wait for litellm's import."""
+    prefix, _, name = model.partition("/")
+    if name and (prefix in PROVIDERS or prefix in load().provider_list):
+        return Route(prefix, name, options)
+    if "/" not in model and (prefix := load().model_cost.get(model, {}).get("litellm_provider")) in PROVIDERS:
+        return Route(prefix, model, options)
+    usual = ", ".join(f"{prefix}/" for prefix in PROVIDERS)
+    raise BadInput(
+        f"无法识别模型 {model!r}。请写 rules，或“服务商/模型”，常用前缀：{usual}。"
+        "其他兼容 OpenAI 的服务请用 openai/，并在 model_options 中设置 api_base 和 api_key。",
+        f"Unknown model {model!r}. Give rules, or PROVIDER/MODEL; the usual prefixes are {usual}. "
+        "For another OpenAI-compatible service use openai/, with api_base and api_key in model_options.",
+    )
+
+
+class Gateway:
+    def __init__(self, route: Route, seconds: float) -> None:
+        self._route = route
+        self._seconds = seconds
+
+    def check(self) -> None:
+        route = self._route
+        route.check()
+        if route.prefix not in PROVIDERS:
+            given = {name: route.options.get(name) for name in ("api_key", "api_base", "api_version")}
+            if absent := load().validate_environment(route.model, **given)["missing_keys"]:
+                raise missing(route.model, ", ".join(absent))
+
+    def price(self, prompt_tokens: int, completion_tokens: int) -> float | None:
+        """At the list price, without discounts for the cache or the hour."""
+        if not (rates := self._rates()):
+            return None
+        return float(
+            prompt_tokens * rates.get("input_cost_per_token", 0)
+            + completion_tokens * rates.get("output_cost_per_token", 0)
+        ) or self._cost(prompt_tokens, completion_tokens)
+
+    def ceiling(self, prompt: Prompt) -> Ceiling:
+        # Outside the call's deadline, and before a slot is held.
+        load()
+        sent, written = most_tokens(prompt), self._route.max_tokens(prompt)
+        billed = round(sent * CACHE_WRITE)
+        # Long prompts have dearer tiers, which only litellm's own sum knows.
+        listed, tiered = self.price(billed, written), self._cost(billed, written)
+        cost = None if listed is None or tiered is None else max(listed, tiered)
+        return Ceiling(self._route.prefix, sent + written, cost)
+
+    def complete(self, prompt: Prompt, on_text: Callable[[str], None] | None) -> Reply:
+        # litellm edits the schema that it is given, and ours is shared.
+        arguments = deepcopy(self._route.arguments(prompt)) | self._transport() | {"drop_params": True}
+        heard: list[str] = []
+        with wire.watch(self._seconds) as exchange:
+            try:
+                if on_text and arguments.pop("stream", True):
+                    return self._stream(prompt, arguments, on_text, heard)
+                response = load().completion(**arguments | {"stream": False})
+                choice = response.choices[0]
+                thought = getattr(choice.message, "reasoning_content", None)
+                return self._reply(prompt, choice.message.content, thought, _finish(choice), response.usage)
+            except Exception as error:  # noqa: BLE001 - a bad answer can raise anything inside litellm
+                failure = self._failure(error, exchange)
+        if not heard:
+            return failure
+        # A stream that broke was billed, but never said for how much.
+        text = _storable("".join(heard))
+        sent, written = most_tokens(prompt), min(len(text.encode()), arguments["max_tokens"])
+        usage = Usage(calls=1, prompt_tokens=sent, completion_tokens=written, cost=self.price(sent, written))
+        return failure.model_copy(update={"text": text, "usage": usage})
+
+    def embed(self, texts: Sequence[str]) -> list[list[float]] | Reply:
+        """The vectors, or the failure."""
+        # litellm knows Ollama's embeddings only under this prefix.
+        model = f"ollama/{self._route.name}" if self._route.is_ollama else self._route.model
+        arguments = self._route.options | self._transport() | {"model": model, "input": list(texts)}
+        with wire.watch(self._seconds) as exchange:
+            try:
+                rows = {row["index"]: row["embedding"] for row in load().embedding(**arguments).data}
+                return [[float(x) for x in rows[n]] for n in range(len(texts))]
+            except Exception as error:  # noqa: BLE001 - as above
+                return self._failure(error, exchange)
+
+    def _transport(self) -> dict[str, Any]:
+        # Retries are ours: litellm's differ by provider, and would hold a slot while they wait.
+        arguments = {"timeout": self._seconds, "max_retries": 0, "num_retries": 0}
+        return arguments | (
+            {"client": load().module_level_client} if self._route.provider.own_handler else {}
+        )
+
+    def _stream(
+        self, prompt: Prompt, arguments: dict[str, Any], on_text: Callable[[str], None], heard: list[str]
+    ) -> Reply:
+        thought, finish, usage = [], None, None
+        for chunk in load().completion(**arguments, stream=True, stream_options={"include_usage": True}):
+            usage = getattr(chunk, "usage", None) or usage
+            for choice in chunk.choices[:1]:
+                finish = _finish(choice) or finish
+                thought.append(getattr(choice.delta, "reasoning_content", None) or "")
+                if choice.delta.content:
+                    heard.append(choice.delta.content)
+                    on_text(choice.delta.content)
+        return self._reply(prompt, "".join(heard), "".join(thought), finish, usage)
+
+    def _reply(
+        self, prompt: Prompt, text: str | None, thought: str | None, finish: str | None, counted: Any
+    ) -> Reply:
+        text, thought = _storable(text or ""), _storable(thought or "")
+        # A server that counts nothing must not get round the budget.
+        sent = counted and counted.prompt_tokens
+        written = counted and counted.completion_tokens
+        if not sent:
+            sent = most_tokens(prompt)
+            written = min(len((text + thought).encode()), self._route.max_tokens(prompt))
+        details = getattr(counted, "prompt_tokens_details", None)
+        # Kimi reports cache hits in a place of its own.
+        cached = getattr(details, "cached_tokens", 0) or getattr(counted, "cached_tokens", 0) or 0
+        stored = getattr(counted, "cache_creation_input_tokens", 0) or 0
+        cost = self._cost(sent, written, cached, stored)
+        usage = Usage(calls=1, prompt_tokens=sent, completion_tokens=written, cached_tokens=cached, cost=cost)
+        fault, error = _FAULTY_FINISH.get(finish), f"finish_reason={finish}"
+        if was_cut(prompt, sent, by_ollama=self._route.is_ollama):
+            fault, error = "prompt_cut", f"prompt_tokens={sent}"
+        return Reply(
+            text=text,
+            reasoning=thought,
+            finish=finish,
+            status=200,
+            usage=usage,
+            fault=fault,
+            error=error if fault else "",
+        )
+
+    def _failure(self, error: Exception, exchange: wire.Exchange) -> Reply:
+        words = exchange.error or str(error).partition("Traceback (most recent")[0]
+        status = exchange.status
+        if status is None and not _is_connection(error):
+            status = getattr(error, "status_code", 400)
+        late = time.monotonic() >= exchange.deadline
+        return Reply(
+            status=status,
+            fault="timeout" if late else classify(status, words),
+            error=redact(words, self._route.secrets),
+            retry_after=exchange.retry_after,
+        )
+
+    def _rates(self) -> Mapping[str, Any] | None:
+        """Looked up here, because litellm prices some unknown models at zero."""
+        if "input_cost_per_token" in self._route.options:
+            return self._route.options
+        if (key := self._listing()) is None:
+            return None
+        rates: Mapping[str, Any] = load().model_cost[key]
+        return rates if rates.keys() & {"input_cost_per_token", "tiered_pricing"} else None
+
+    def _listing(self) -> str | None:
+        route, listed = self._route, load().model_cost
+        if route.model in listed:
+            return route.model
+        return route.name if listed.get(route.name, {}).get("litellm_provider") == route.prefix else None
+
+    def _cost(self, sent: int, written: int, cached: int = 0, stored: int = 0) -> float | None:
+        if not (rates := self._rates()):
+            return None
+        if rates is self._route.options:
+            return float(
+                (sent - cached) * rates["input_cost_per_token"]
+                + cached * rates.get("cache_read_input_token_cost", rates["input_cost_per_token"])
+                + written * rates.get("output_cost_per_token", 0)
+            )
+        litellm = load()
+        usage = litellm.Usage(
+            prompt_tokens=sent,
+            completion_tokens=written,
+            total_tokens=sent + written,
+            prompt_tokens_details={"cached_tokens": cached},
+            cache_creation_input_tokens=stored,
+        )
+        parts = litellm.cost_per_token(
+            self._route.model, sent, written, custom_llm_provider=self._route.prefix, usage_object=usage
+        )
+        return float(sum(parts))
+
+
+def _finish(choice: Any) -> str | None:
+    native = (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason")
+    finish: str | None = native if native and native in _FAULTY_FINISH else choice.finish_reason
+    return finish
+
+
+def _is_connection(error: BaseException | None) -> bool:
+    """litellm gives a failed connection the status 500."""
+    while error and not isinstance(error, wire.Broken):
+        error = error.__cause__ or error.__context__
+    return error is not None
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,100 @@
+"""The HTTP client under litellm, and what it saw of the current thread's call."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+
+import httpx
+
+from storage.clock import now
+
+# Far above any reply, even one streamed a token to an event.
+MAX_BYTES = 64 << 20
+KEPT_BYTES = 4096
+CONNECT_SECONDS = 15
+
+Broken = httpx.TransportError | OSError
+
+
+@dataclass
+class Exchange:
+    """litellm rewrites statuses and drops providers' error codes, so they are read here."""
+
+    deadline: float
+    status: int | None = None
+    retry_after: float = 0
+    error: str = ""
+
+
+_current: ContextVar[Exchange | None] = ContextVar("exchange", default=None)
+
+
+@contextmanager
+def watch(seconds: float) -> Iterator[Exchange]:
+    exchange = Exchange(time.monotonic() + seconds)
+    token = _current.set(exchange)
+    try:
+        yield exchange
+    finally:
+        _current.reset(token)
+
+
+def client() -> httpx.Client:
+    return httpx.Client(
+        limits=httpx.Limits(max_connections=None, max_keepalive_connections=0),
+        follow_redirects=True,
+        event_hooks={"request": [_on_request], "response": [_on_response]},
+    )
+
+
+def _on_request(request: httpx.Request) -> None:
+    # With many threads, the pool closes idle connections that another thread has just taken ("Bad file
+    # descriptor"). These never become idle, and a handshake is little beside a model's reply.
+    request.headers["Connection"] = "close"
+    # A blocked address should not take a whole call's deadline to show itself.
+    request.extensions["timeout"] = request.extensions.get("timeout", {}) | {"connect": CONNECT_SECONDS}
+
+
+def _on_response(response: httpx.Response) -> None:
+    if not (exchange := _current.get()) or response.url.path.endswith("/api/show"):
+        return
+    assert isinstance(response.stream, httpx.SyncByteStream)
+    response.stream = _Bounded(response.stream, exchange.deadline)
+    exchange.status = response.status_code
+    if response.is_error:
+        exchange.retry_after = _seconds(response.headers.get("Retry-After", "0"))
+        response.read()
+        exchange.error = response.text[:KEPT_BYTES]
+
+
+def _seconds(retry_after: str) -> float:
+    try:
+        if retry_after.replace(".", "", 1).isdecimal():
+            return float(retry_after)
+        return (parsedate_to_datetime(retry_after) - now()).total_seconds()
+    except (ValueError, TypeError):
+        return 0
+
+
+class _Bounded(httpx.SyncByteStream):
+    """httpx's timeout is per read, so a server that drips keep-alives would hold a call for ever."""
+
+    def __init__(self, stream: httpx.SyncByteStream, deadline: float) -> None:
+        self._stream = stream
+        self._deadline = deadline
+
+    def __iter__(self) -> Iterator[bytes]:
+        size = 0
+        for chunk in self._stream:
+            size += len(chunk)
+            if time.monotonic() > self._deadline:
+                raise httpx.ReadTimeout("the deadline passed")
+            if size > MAX_BYTES:
+                raise httpx.ReadError(f"the answer is larger than {MAX_BYTES >> 20} MB")
+            yield chunk
+
+    def close(self) -> None:
+        self._stream.close()
