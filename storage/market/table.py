@@ -1,0 +1,254 @@
+"""One reader for every table of market data, whether in a data folder or on its way into one."""
+
+import csv
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+from typing import TypeVar
+
+from storage.errors import BadInput
+from storage.market import cells
+from storage.market.headers import read_header, unit_scale
+from storage.market.metrics import METRICS
+from storage.market.sheets import Row, read_sheets
+
+T = TypeVar("T")
+
+FORMULA = ("=", "+", "-", "@", "\t", "\r", "'")
+_DELIMITERS = ",\t;|"
+_HEADER_WITHIN = 30
+_KEYS = {"code", "date", "period_end", "period", "published"}
+_TOTALS = {"合计", "总计", "平均", "total", "totals", "sum", "average"}
+_STATED_UNIT = re.compile(r"(?:单位|unit)\s*:\s*([^\s,;()\"]+)", re.IGNORECASE)
+
+# An announcement's text is one cell.
+csv.field_size_limit(max(csv.field_size_limit(), 1 << 24))
+
+
+@dataclass
+class Table:
+    name: str
+    # Whatever stands above the header.
+    title: str
+    header: list[str]
+    # Each with its line number.
+    rows: list[tuple[int, Row]]
+    delimiter: str = ","
+    columns: dict[str, int] = field(default_factory=dict)
+    scales: dict[str, int] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        stated = _STATED_UNIT.search(cells.fold(self.title))
+        money = unit_scale(stated[1]) if stated else None
+        for index, text in enumerate(self.header):
+            if (column := read_header(text)) is None:
+                continue
+            if column.name in self.columns:
+                if self.header[self.columns[column.name]] == text:
+                    raise BadInput(
+                        f"{self.name} 有两列都叫“{text}”。", f"{self.name} has two columns {text!r}."
+                    )
+                if text != column.name:
+                    continue
+            self.columns[column.name] = index
+            if scale := column.scale or (money if is_money(column.name) else None):
+                self.scales[column.name] = scale
+
+    def require(self, *names: str) -> None:
+        if absent := ", ".join(name for name in names if name not in self.columns):
+            raise BadInput(f"{self.name} 缺少列：{absent}", f"{self.name} has no column for: {absent}")
+
+    def bad(self, line: int, zh: str, en: str) -> BadInput:
+        return BadInput(f"{self.name} 第 {line} 行：{zh}", f"{self.name}, line {line}: {en}")
+
+    def by_code(self) -> dict[str, list[tuple[int, Row]]]:
+        """The rows of each company, splitting each line only as far as its code."""
+        self.require("code")
+        at, groups = self.columns["code"], defaultdict(list)
+        for row in self.rows:
+            parts = row[1].split(self.delimiter, at + 1) if isinstance(row[1], str) else row[1]
+            code = parts[at] if at < len(parts) else ""
+            if len(code) == 6 and code.isascii() and code.isdigit():
+                groups[code].append(row)
+            else:
+                for code in Columns(self, [row]).codes():
+                    groups[code].append(row)
+        return dict(groups)
+
+
+def is_money(column: str) -> bool:
+    return column == "amount" or (column in METRICS and METRICS[column].unit == "CNY")
+
+
+class Columns:
+    """Some rows of a table, read a column at a time. An absent column reads as blank."""
+
+    def __init__(self, table: Table, rows: Sequence[tuple[int, Row]]) -> None:
+        self.table = table
+        self.lines: list[int] = []
+        kept, width = [], len(table.header)
+        for line, row in rows:
+            parts = row.split(table.delimiter) if isinstance(row, str) else row
+            if not parts[0][:1].isdigit() and self._is_remark(parts):
+                continue
+            if len(parts) > width and "".join(parts[width:]).strip():
+                raise table.bad(
+                    line,
+                    "单元格比表头多；含分隔符的内容须加引号。",
+                    "more cells than headers. Quote any value that holds the separator.",
+                )
+            self.lines.append(line)
+            kept.append(parts)
+        self._cells: list[tuple[str, ...]] = list(zip_longest(*kept, fillvalue=""))
+
+    def _is_remark(self, parts: list[str]) -> bool:
+        """A blank row, a footer, a total or the header again."""
+        filled = [text for part in parts if (text := part.strip())]
+        if not filled or filled[0].lower().rstrip(":：") in _TOTALS or filled[0].startswith("#"):
+            return True
+        lone = len(filled) == 1 and not filled[0][0].isdigit()
+        return lone or filled == [text for text in self.table.header if text]
+
+    def raw(self, name: str) -> Sequence[str]:
+        index = self.table.columns.get(name, len(self._cells))
+        return self._cells[index] if index < len(self._cells) else [""] * len(self.lines)
+
+    def texts(self, name: str) -> list[str]:
+        """Without the apostrophe that keeps a spreadsheet from running a cell as a formula."""
+        return [
+            text[1:] if text.startswith("'") and text[1:].startswith(FORMULA) else text.strip()
+            for text in self.raw(name)
+        ]
+
+    def _each(self, name: str, read: Callable[[str], T], zh: str, en: str) -> list[T]:
+        values = []
+        for line, text in zip(self.lines, self.raw(name), strict=True):
+            try:
+                values.append(read(text))
+            except ValueError:
+                shown = text.strip()[:40]
+                raise self.table.bad(line, f"{name} 列的“{shown}”{zh}", f"{shown!r} in {name} {en}") from None
+        return values
+
+    def codes(self) -> list[str]:
+        return self._each("code", cells.read_code, "不是股票代码。", "is not a stock code.")
+
+    def numbers(self, name: str) -> list[float | None]:
+        scale = self.table.scales.get(name, 1)
+        try:
+            plain = [float(text) if text else None for text in self.raw(name)]
+            if scale == 1 and math.isfinite(sum(filter(None, plain))):
+                return plain
+        except ValueError:
+            pass
+        return self._each(
+            name,
+            lambda text: cells.read_number(text, scale),
+            "不是数字（小数点须用“.”）。",
+            "is not a number (the decimal mark must be a point).",
+        )
+
+    def dates(self, name: str) -> list[date]:
+        try:
+            return list(map(date.fromisoformat, self.raw(name)))
+        except ValueError:
+            return self._each(name, self._date_reader(name), *_NOT_A_DATE)
+
+    def optional_dates(self, name: str) -> list[date | None]:
+        read = self._date_reader(name)
+        return self._each(name, lambda text: None if cells.is_blank(text) else read(text), *_NOT_A_DATE)
+
+    def _date_reader(self, name: str) -> Callable[[str], date]:
+        order = next(filter(None, map(cells.date_order, self.raw(name))), None)
+        return lambda text: cells.read_day(text, order)
+
+
+_NOT_A_DATE = ("不是明确的日期，请写成 2025-01-15。", "is not an unambiguous date. Write it as 2025-01-15.")
+
+
+def read_tables(path: Path) -> list[Table]:
+    """The file's table, or one for each sheet of a workbook that has a header we know."""
+    tables = [table for name, rows in read_sheets(path) if (table := _find_table(name, iter(rows)))]
+    if not tables:
+        raise BadInput(
+            f"{path} 的前 {_HEADER_WITHIN} 行中没有可识别的表头，如“日期,收盘”或“报告期,营业收入”。",
+            f"{path} has no known header, such as date,close or period_end,revenue, "
+            f"in its first {_HEADER_WITHIN} lines.",
+        )
+    return tables
+
+
+def _is_day(text: str) -> bool:
+    try:
+        return cells.read_day(text, "dmy").day >= 30
+    except ValueError:
+        return False
+
+
+def _find_table(name: str, source: Iterator[Row]) -> Table | None:
+    title = []
+    for line, row in enumerate(islice(source, _HEADER_WITHIN), 1):
+        for delimiter in _DELIMITERS:
+            parts = row
+            if isinstance(parts, str):
+                parts = next(csv.reader([parts[:100_000]], delimiter=delimiter, skipinitialspace=True), [])
+            header = [part.strip() for part in parts]
+            known = {column.name for column in map(read_header, header) if column}
+            filled = [text for text in header[1:] if text]
+            across = bool(filled) and not header[0][:1].isdigit() and all(map(_is_day, filled))
+            across = across and (len(filled) > 1 or "period_end" in known)
+            if across or (len(known) > 1 and known & _KEYS):
+                rows, delimiter = _body(name, source, line, delimiter)
+                if across:
+                    header, rows = _turn(header, rows, delimiter)
+                return Table(name, " ".join(title), header, rows, delimiter)
+        title.append(row if isinstance(row, str) else " ".join(row))
+    return None
+
+
+def _body(name: str, source: Iterator[Row], line: int, delimiter: str) -> tuple[list[tuple[int, Row]], str]:
+    rows: list[tuple[int, Row]] = []
+    for row in source:
+        line += 1
+        if isinstance(row, list):
+            rows.append((line, row))
+        elif text := row.rstrip("\r\n\x1a"):
+            if not rows and delimiter not in text and text[0].isdigit():
+                # Tongdaxin puts tabs in its header whatever separates the data.
+                delimiter = max(_DELIMITERS, key=text.count)
+            if '"' not in text:
+                rows.append((line, text))
+                continue
+            rest = chain([row], map(str, source))
+            reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
+            try:
+                rows.append((line, next(reader)))
+            except csv.Error as error:
+                raise BadInput(
+                    f"{name} 第 {line} 行的引号不成对：{error}", f"{name}, line {line}: bad quoting: {error}"
+                ) from None
+            line += reader.line_num - 1
+    return rows, delimiter
+
+
+def _turn(
+    periods: list[str], rows: list[tuple[int, Row]], delimiter: str
+) -> tuple[list[str], list[tuple[int, Row]]]:
+    """A statement laid out as it is printed, with periods across, as one row for each period."""
+    items: dict[str, list[str]] = {"period_end": periods[1:]}
+    for _, row in rows:
+        item, *values = row.split(delimiter) if isinstance(row, str) else row
+        # The notes to a cash-flow statement reuse the income statement's names for other amounts.
+        if item.strip().startswith(("附注", "补充资料")):
+            break
+        # Sina writes a bare 0 for what was not reported, and 0.00 for zero.
+        if "".join(values).strip():
+            items.setdefault(item.strip(), ["" if value.strip() == "0" else value for value in values])
+    turned = enumerate(zip_longest(*items.values(), fillvalue=""), 2)
+    # Sina also ends each row with an empty period dated 1970.
+    return list(items), [(n, list(row)) for n, row in turned if row[0] and not row[0].startswith("1970")]
