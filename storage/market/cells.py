@@ -114,6 +114,10 @@ def read_day(text: str, order: Order | None = None) -> date:
     return read_date(text, order)
 
 
+def exchange(code: str) -> str:
+    return "bj" if code.startswith(("92", "4", "8")) else "sh" if code.startswith(("6", "9")) else "sz"
+
+
 def split_code(text: str) -> tuple[str, str] | None:
     """The six digits of 600519, 600519.SH or sh600519, and the exchange if one is written."""
     match = _CODE.fullmatch(fold(text).lower().replace(" ", ""))
@@ -126,6 +130,8 @@ def split_code(text: str) -> tuple[str, str] | None:
 def read_code(text: str) -> str:
     """A code in a table. Spreadsheets drop its leading zeros, or wrap it to keep them."""
     text = fold(text).strip("='\"").removesuffix(".0")
-    if code := split_code(text.zfill(6) if text.isdigit() else text):
+    code = split_code(text.zfill(6) if text.isdigit() else text)
+    # 000001.SH is an index, and must not be taken for the bank 000001.SZ.
+    if code and code[1] in ("", exchange(code[0])):
         return code[0]
     raise ValueError(text)

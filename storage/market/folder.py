@@ -86,9 +86,7 @@ class FolderSource:
     def history(self, company: Company, cutoff: Cutoff, progress: Progress) -> History:
         return replace(
             self.prices(company),
-            statements=self._of(
-                company, "statements", lambda rows: readers.read_statements(rows, "statements.csv")
-            ),
+            statements=self._of(company, "statements", readers.read_statements),
             announcements=self._of(company, "announcements", readers.read_notices),
             news=self._of(company, "news", readers.read_notices),
             readings=self._of(company, "readings", readers.read_readings),

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from storage.errors import BadInput, NotFound
+from storage.market.cells import exchange as exchange
 from storage.market.cells import fold, split_code
 from storage.market.records import Company
 from storage.market.source import Source
@@ -45,10 +46,6 @@ def _stem(name: str) -> str:
 def _vocabulary() -> tuple[dict[str, str], frozenset[str]]:
     data = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     return data["short"], frozenset(data["ordinary"])
-
-
-def exchange(code: str) -> str:
-    return "bj" if code.startswith(("92", "4", "8")) else "sh" if code.startswith(("6", "9")) else "sz"
 
 
 def _listed(companies: Sequence[Company], limit: int = 10) -> str:

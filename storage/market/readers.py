@@ -1,9 +1,11 @@
 """Records from a table's rows."""
 
 import re
+from dataclasses import replace
 from datetime import date
 from typing import get_args
 
+from storage.errors import BadInput
 from storage.market import periods
 from storage.market.cells import fold
 from storage.market.headers import unit_scale
@@ -12,6 +14,8 @@ from storage.market.names import tidy
 from storage.market.records import Company, Kind, Notice
 from storage.market.source import Bar, Reading, Statement
 from storage.market.table import Columns, Table, is_money
+
+STATEMENTS = "statements.csv"
 
 _KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
 _KINDS |= {"": "general", "通用": "general", "银行": "bank", "证券": "broker", "保险": "insurer"}
@@ -34,45 +38,52 @@ def read_companies(rows: Columns) -> list[Company]:
     return list(companies.values())
 
 
-def read_statements(rows: Columns, source: str) -> list[Statement]:
+def statement_dates(rows: Columns) -> list[Statement]:
+    """Each row's period, publication date and source, without its values."""
     table = rows.table
     key = next((name for name in ("period_end", "period", "date") if name in table.columns), "period_end")
     table.require(key)
-    values = {name: rows.numbers(name) for name in STATEMENT_COLUMNS if name in table.columns}
-    published, assumed = rows.optional_dates("published"), rows.texts("assumed")
-    sources, units = rows.texts("source"), rows.texts("unit")
-    statements: dict[tuple[date, date, str], Statement] = {}
-    for index, (line, end) in enumerate(zip(rows.lines, rows.dates(key), strict=True)):
+    dated = []
+    columns = rows.dates(key), rows.optional_dates("published"), rows.texts("assumed"), rows.texts("source")
+    for line, end, published, assumed, source in zip(rows.lines, *columns, strict=True):
         period = periods.year_to_date(end)
         if end != period.end or not 1980 < end.year < 2200:
             raise table.bad(line, f"{end} 不是季末。", f"{end} is not the end of a quarter.")
-        day = published[index] or period.deadline
-        if day <= end:
+        if published and published <= end:
             raise table.bad(
                 line,
-                f"公告日 {day} 不在报告期末 {end} 之后。",
-                f"published {day} is not after the period's end, {end}.",
+                f"公告日 {published} 不在报告期末 {end} 之后。",
+                f"published {published} is not after the period's end, {end}.",
             )
-        if (scale := unit_scale(units[index] or "元")) is None:
-            raise table.bad(line, f"无法识别单位“{units[index]}”。", f"unknown unit {units[index]!r}.")
-        found = {
-            name: round(value * scale, 2)
-            if scale > 1 and is_money(name) and name not in table.scales
-            else value
-            for name, column in values.items()
-            if (value := column[index]) is not None
-        }
-        origin = sources[index] or source
-        if twin := statements.get((end, day, origin)):
+        guessed = not published or assumed.lower() in ("true", "1", "yes", "是")
+        dated.append(Statement(end, published or period.deadline, {}, source or STATEMENTS, guessed))
+    return dated
+
+
+def read_statements(rows: Columns) -> list[Statement]:
+    table = rows.table
+    values = {name: rows.numbers(name) for name in STATEMENT_COLUMNS if name in table.columns}
+    unscaled = [name for name in values if is_money(name) and name not in table.scales]
+    statements: dict[tuple[date, date, str], Statement] = {}
+    entries = zip(rows.lines, statement_dates(rows), rows.texts("unit"), strict=True)
+    for index, (line, dated, unit) in enumerate(entries):
+        found = {name: value for name, column in values.items() if (value := column[index]) is not None}
+        if unit:
+            if (scale := unit_scale(unit)) is None:
+                raise table.bad(line, f"无法识别单位“{unit}”。", f"unknown unit {unit!r}.")
+            found |= {name: round(found[name] * scale, 2) for name in unscaled if name in found}
+        key = dated.period_end, dated.published, dated.source
+        if twin := statements.get(key):
             if any(found.get(name, value) != value for name, value in twin.values.items()):
-                raise table.bad(
-                    line, f"{end} 重复出现且数值不同。", f"{end} is given twice with different values."
-                )
+                raise _repeated(table, line, dated.period_end)
             found = {**twin.values, **found}
         if found:
-            guessed = not published[index] or assumed[index].lower() in ("true", "1", "yes", "是")
-            statements[end, day, origin] = Statement(end, day, found, origin, guessed)
+            statements[key] = replace(dated, values=found)
     return [statements[key] for key in sorted(statements)]
+
+
+def _repeated(table: Table, line: int, day: date) -> BadInput:
+    return table.bad(line, f"{day} 重复出现且数值不同。", f"{day} is given twice with different values.")
 
 
 def says_adjusted(rows: Columns) -> bool:
@@ -87,7 +98,7 @@ def without_prices(bar: Bar) -> Bar:
     return bar._replace(open=None, high=None, low=None, close=None, pct_change=None)
 
 
-def _tushare_units(table: Table) -> None:
+def apply_tushare_units(table: Table) -> None:
     """Tushare counts volume in lots and amounts in thousands, and its headers do not say so."""
     if {"trade_date", "vol"} <= {text.lower().replace(" ", "_") for text in table.header}:
         table.scales.setdefault("volume", 100)
@@ -95,9 +106,14 @@ def _tushare_units(table: Table) -> None:
 
 
 def read_bars(rows: Columns) -> list[Bar]:
+    bars = read_bars_as_written(rows)
+    return list(map(without_prices, bars)) if says_adjusted(rows) else bars
+
+
+def read_bars_as_written(rows: Columns) -> list[Bar]:
     table = rows.table
     table.require("date")
-    _tushare_units(table)
+    apply_tushare_units(table)
     values = {name: rows.numbers(name) for name in Bar._fields[1:]}
     for name in _PRICES:
         # Some vendors write a price of zero on a suspended day.
@@ -111,11 +127,8 @@ def read_bars(rows: Columns) -> list[Bar]:
     every = map(Bar._make, zip(rows.dates("date"), *values.values(), strict=True))
     for line, bar in zip(rows.lines, every, strict=True):
         if bars.setdefault(bar.date, bar) != bar:
-            raise table.bad(
-                line, f"{bar.date} 重复出现且数值不同。", f"{bar.date} is given twice with different values."
-            )
-    ordered = [bars[day] for day in sorted(bars)]
-    return list(map(without_prices, ordered)) if says_adjusted(rows) else ordered
+            raise _repeated(table, line, bar.date)
+    return [bars[day] for day in sorted(bars)]
 
 
 def read_benchmark(rows: Columns) -> list[tuple[date, float]]:

@@ -154,8 +154,15 @@ class _Page:
             f"{day}{self.say('：', ': ')}{self.say('，', ', ').join(items)}" for day, items in by_day.items()
         ]
         daily = ("close", "pct_change", "turnover_amount")
-        days = sorted({fact.period for fact in self.pack.facts if fact.metric in daily})[-5:]
-        return [*([""] if lines else []), *lines, *self.table(self.say("交易日", "Trading day"), daily, days)]
+        days = sorted({fact.period for fact in self.pack.facts if fact.metric in daily})
+        lines += self.table(self.say("交易日", "Trading day"), daily, days[-5:])
+        # English has no room for these, and leaves them to further facts.
+        earlier = [fact for day in days[:-5] if (fact := self.facts.get(("close", day)))]
+        if earlier and self.lang == "zh":
+            self.shown.update(("close", fact.period) for fact in earlier)
+            closes = (f"{fact.period[5:]} {digits(fact.value, 2)}" for fact in earlier)
+            lines += ["", f"此前收盘价(元)：{'，'.join(closes)}"]
+        return ["", *lines] if lines else []
 
     def heading(self) -> list[str]:
         pack = self.pack
@@ -191,7 +198,7 @@ class _Page:
         return lines
 
     def gaps(self) -> list[str]:
-        texts = [_one_line(gap.text[self.lang], 130) for gap in self.pack.missing if gap.reason != "stale"]
+        texts = [_one_line(gap.text[self.lang], 170) for gap in self.pack.missing if gap.reason != "stale"]
         prefix = self.say("缺少", "No ")
         absent = [text.removeprefix(prefix) for text in texts if text.startswith(prefix)]
         parts = [prefix + self.say("、", ", ").join(absent)] if absent else []
@@ -205,8 +212,9 @@ class _Page:
     def core(self) -> str:
         fixed, gaps = [*self.heading(), *self.statements(), *self.market()], self.gaps()
         signals = [
-            f"[{'+' if s.tone == 'positive' else '-'}] {_one_line(s.text[self.lang], 260)}"
-            for s in self.pack.signals
+            f"[{'+' if signal.tone == 'positive' else '-'}] {signal.claim[self.lang]}{self.say('：', ': ')}"
+            + _one_line(signal.text[self.lang], 260)
+            for signal in self.pack.signals
         ]
         notices = [
             f"{n.published} {_one_line(n.title, 50)}" for n in by_importance(self.pack.announcements)[:8]

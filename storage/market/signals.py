@@ -36,9 +36,9 @@ class _Facts:
         period = period or self.now
         return self._all.get((metric, period.name)) or self._all.get((metric, str(period.end)))
 
-    def change(self, metric: str) -> tuple[float, list[Fact | None]]:
+    def change(self, metric: str, period: Period | None = None) -> tuple[float, list[Fact | None]]:
         """The difference from a year earlier, which is zero if either side is unknown."""
-        now, before = self.at(metric), self.at(metric, self.now.year_earlier)
+        now, before = self.at(metric, period), self.at(metric, (period or self.now).year_earlier)
         return (now.value - before.value if now and before else 0.0), [now, before]
 
 
@@ -76,9 +76,9 @@ def _growth(f: _Facts) -> Iterator[Finding]:
             yield "growth_slowing", [now, before]
         elif now.value > 5 and now.value >= max(before.value + step, before.value * 1.5):
             yield "growth_accelerating", [now, before]
-    if (advances := f.at("contract_liabilities_yoy")) and _material(f, "contract_liabilities", 0.05):
-        if abs(advances.value) >= 20:
-            yield "advances_rising" if advances.value > 0 else "advances_falling", [advances]
+    advances = f.at("contract_liabilities_yoy")
+    if advances and abs(advances.value) >= 20 and _material(f, "contract_liabilities"):
+        yield "advances_rising" if advances.value > 0 else "advances_falling", [advances]
 
 
 def _returns(f: _Facts) -> Iterator[Finding]:
@@ -94,24 +94,30 @@ def _returns(f: _Facts) -> Iterator[Finding]:
     if (equity := f.at("equity")) and equity.value <= 0:
         yield "negative_equity", [equity]
         return
-    change, facts = f.change("roe")
-    annual, now = change * 4 / f.now.quarters, f.at("roe")
-    if now and now.value > 0 and abs(annual) >= 2.5:
-        yield "roe_rising" if change > 0 else "roe_falling", facts
-    if roe := f.at("roe", f.year):
-        if roe.value >= 15 and annual > -2.5:
+    trend = 0.0
+    for period in (f.now, f.year) if f.now.quarters == 1 else (f.now,):
+        change, facts = f.change("roe", period)
+        now = f.at("roe", period)
+        # At least a point a year, and large against the level.
+        if now and now.value > 0 and abs(change) >= max(period.quarters / 4, 0.15 * now.value):
+            trend = change
+            yield "roe_rising" if change > 0 else "roe_falling", facts
+            break
+    latest, roe = f.at("roe"), f.at("roe", f.year)
+    if roe and latest and latest.value >= 0:
+        if roe.value >= 15 and trend >= 0:
             yield "high_roe", [roe]
-        elif 0 <= roe.value < 5 and annual < 2.5:
+        elif 0 <= roe.value < 5 and trend <= 0:
             yield "low_roe", [roe]
     profit, core = f.at("net_profit"), f.at("deducted_net_profit")
     if profit and core and profit.value > 0 and core.value < 0.7 * profit.value:
         yield "one_off_profit", [profit, core]
 
 
-def _material(f: _Facts, balance: str, share: float) -> bool:
+def _material(f: _Facts, balance: str) -> bool:
     """Whether a balance is large enough, against a year's revenue, for its growth to matter."""
     held, revenue = f.at(balance), f.at("revenue")
-    return bool(held and revenue and held.value >= share * revenue.value * 4 / f.now.quarters)
+    return bool(held and revenue and held.value >= 0.05 * revenue.value * 4 / f.now.quarters)
 
 
 def _cash(f: _Facts) -> Iterator[Finding]:
@@ -132,7 +138,7 @@ def _cash(f: _Facts) -> Iterator[Finding]:
         ("inventory", "inventory_outruns_revenue"),
     ):
         growth = f.at(f"{balance}_yoy")
-        if growth and revenue and growth.value >= max(revenue.value + 20, 10) and _material(f, balance, 0.05):
+        if growth and revenue and growth.value >= max(revenue.value + 20, 10) and _material(f, balance):
             yield name, [f.at(balance), growth, revenue]
 
 
@@ -174,7 +180,8 @@ def _when(fact: Fact, lang: Lang) -> str:
     if period := periods.parse(fact.period):
         return period.words(lang) if lang == "zh" else f"in {period.words(lang)}"
     day = date.fromisoformat(fact.period)
-    return f"{day.year}年{day.month}月{day.day}日" if lang == "zh" else f"on {day}"
+    until = "截至" if "return" in fact.metric else ""
+    return f"{until}{day.year}年{day.month}月{day.day}日" if lang == "zh" else f"on {day}"
 
 
 def _sentence(facts: list[Fact], lang: Lang) -> str:

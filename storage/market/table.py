@@ -91,7 +91,8 @@ class Columns:
     def __init__(self, table: Table, rows: Sequence[tuple[int, Row]]) -> None:
         self.table = table
         self.lines: list[int] = []
-        kept, width = [], len(table.header)
+        self.rows: list[list[str]] = []
+        width = len(table.header)
         for line, row in rows:
             parts = row.split(table.delimiter) if isinstance(row, str) else row
             if not parts[0][:1].isdigit() and self._is_remark(parts):
@@ -103,8 +104,8 @@ class Columns:
                     "more cells than headers. Quote any value that holds the separator.",
                 )
             self.lines.append(line)
-            kept.append(parts)
-        self._cells: list[tuple[str, ...]] = list(zip_longest(*kept, fillvalue=""))
+            self.rows.append(parts)
+        self._cells: list[tuple[str, ...]] = list(zip_longest(*self.rows, fillvalue=""))
 
     def _is_remark(self, parts: list[str]) -> bool:
         """A blank row, a footer, a total or the header again."""
@@ -185,7 +186,7 @@ def read_tables(path: Path) -> list[Table]:
 
 def _is_day(text: str) -> bool:
     try:
-        return cells.read_day(text, "dmy").day >= 30
+        return text.startswith("1970") or cells.read_day(text, "dmy").day >= 30
     except ValueError:
         return False
 
