@@ -170,9 +170,14 @@ class Roster:
         return names
 
     @cached_property
-    def _known(self) -> re.Pattern[str]:
+    def spellings(self) -> str:
+        """A regular expression for any known name, in lower case, with ASCII word boundaries."""
         words = sorted(self._names, key=len, reverse=True)
-        return re.compile("|".join(rf"\b{word}\b" if word.isascii() else word for word in words), re.ASCII)
+        return "|".join(rf"(?a:\b{word}\b)" if word.isascii() else word for word in words)
+
+    @cached_property
+    def _known(self) -> re.Pattern[str]:
+        return re.compile(self.spellings)
 
 
 def _sits_on(analyst: Analyst, company: Company) -> bool:
