@@ -39,8 +39,10 @@ class FolderSource:
     def __init__(self, folder: Path) -> None:
         if not locate(folder, "companies"):
             raise BadInput(
-                f"{folder} 不是数据文件夹：其中没有 companies.csv。数据源可以是 akshare、sample 或数据文件夹。",
-                f"{folder} is not a data folder: it has no companies.csv. Use akshare, sample or a data folder.",
+                f"{folder} 不是数据文件夹：其中没有 companies.csv。"
+                "数据源可以是 akshare、sample 或数据文件夹。",
+                f"{folder} is not a data folder: it has no companies.csv. Use akshare, "
+                "sample or a data folder.",
             )
         self.folder = folder
         self._lock = threading.Lock()

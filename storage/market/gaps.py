@@ -129,7 +129,8 @@ def _statement_gaps(history: History, facts: Sequence[Fact], cutoff: Cutoff) -> 
     if due.deadline < cutoff.day:
         text = Text(
             zh=f"最新财报是 {latest.name}；{due.name} 的法定披露期限 {due.deadline} 已过，数据中却没有",
-            en=f"The latest statement is {latest.name}; {due.name} was due by {due.deadline} and is not in the data",
+            en=f"The latest statement is {latest.name}; {due.name} was due by {due.deadline} and is "
+            "not in the data",
         )
         yield Gap(item="statements", reason="stale", text=text)
     kind = history.company.kind

@@ -14,8 +14,10 @@ _OTHER_COLUMNS = {
     "kind": "公司类型",
     "industry": "行业 所属行业",
     "date": "日期 时间 交易日 交易日期 数据日期 trade_date trading_date",
-    "period_end": "报告期 报告日 报告日期 报表日期 截止日期 会计期间 end_date report_date stat_date report_period",
-    "published": "公告日期 公告日 公告时间 披露日期 发布日期 发布时间 实际披露时间 ann_date notice_date pub_date "
+    "period_end": "报告期 报告日 报告日期 报表日期 截止日期 会计期间 end_date report_date stat_date "
+    "report_period",
+    "published": "公告日期 公告日 公告时间 披露日期 发布日期 发布时间 实际披露时间 ann_date "
+    "notice_date pub_date "
     "publish_date publication_date announcement_date",
     "title": "标题 公告标题",
     "url": "链接 网址 公告链接",
@@ -46,7 +48,7 @@ def _key(text: str) -> str:
 
 @cache
 def _names() -> dict[str, str]:
-    names = {}
+    names: dict[str, str] = {}
     for name in (*STATEMENT_COLUMNS, *Bar._fields):
         if metric := METRICS.get(name):
             names |= {_key(header): name for header in (name, metric.zh, metric.en, *metric.headers)}

@@ -89,8 +89,10 @@ def _part(table: Table) -> str:
     if {"published", "title"} <= columns:
         return "announcements"
     raise BadInput(
-        f"{table.name} 既不是日线也不是财务报表：日线需要日期列和价格列，报表需要报告期和科目。没有日期的行情列表无法导入。",
-        f"{table.name} holds neither bars nor statements: bars need a date and prices, statements a period and "
+        f"{table.name} 既不是日线也不是财务报表：日线需要日期列和价格列，报表需要报告期和科目。"
+        "没有日期的行情列表无法导入。",
+        f"{table.name} holds neither bars nor statements: bars need a date and prices, "
+        "statements a period and "
         "line items. A list of quotes without dates cannot be imported.",
     )
 
@@ -139,11 +141,11 @@ def _company(code: str, rows: Columns, hints: Hints) -> Company:
 
 def _import(merge: Merge, path: Path, table: Table, hints: Hints) -> Iterator[Saved]:
     part, empty = _part(table), True
-    if part == "bars" and path.name.lower().startswith("benchmark."):
-        if closes := readers.read_benchmark(Columns(table, table.rows)):
-            merge.benchmark(closes)
-            yield saved(table.name, "", "benchmark", [day for day, _ in closes])
-            return
+    is_benchmark = part == "bars" and path.name.lower().startswith("benchmark.")
+    if is_benchmark and (closes := readers.read_benchmark(Columns(table, table.rows))):
+        merge.benchmark(closes)
+        yield saved(table.name, "", "benchmark", [day for day, _ in closes])
+        return
     for code, rows in _companies(path, table, hints).items():
         days, notes = _save(merge, part, code, rows, hints)
         if days:

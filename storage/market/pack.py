@@ -36,7 +36,8 @@ def load_pack(source: Source, company: Company, cutoff: Cutoff, progress: Progre
         )
     raise Problem(
         f"数据源中没有 {who} 在 {cutoff.day} 及以前公开的财报或行情。请换一个截止日或数据源。",
-        f"The source has no statements or bars for {who} published by {cutoff.day}. Try another cut-off or source.",
+        f"The source has no statements or bars for {who} published by {cutoff.day}. "
+        "Try another cut-off or source.",
     )
 
 

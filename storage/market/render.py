@@ -157,12 +157,12 @@ class _Page:
         days = sorted({fact.period for fact in self.pack.facts if fact.metric in daily})
         lines += self.table(self.say("交易日", "Trading day"), daily, days[-5:])
         # English has no room for these, and leaves them to further facts.
-        earlier = [fact for day in days[:-5] if (fact := self.facts.get(("close", day)))]
+        earlier = [close for day in days[:-5] if (close := self.facts.get(("close", day)))]
         if earlier and self.lang == "zh":
             self.shown.update(("close", fact.period) for fact in earlier)
             closes = (f"{fact.period[5:]} {digits(fact.value, 2)}" for fact in earlier)
             lines += ["", f"此前收盘价(元)：{'，'.join(closes)}"]
-        return ["", *lines] if lines else []
+        return ["", *lines] if by_day else lines
 
     def heading(self) -> list[str]:
         pack = self.pack

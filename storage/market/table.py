@@ -192,7 +192,7 @@ def _is_day(text: str) -> bool:
 
 
 def _find_table(name: str, source: Iterator[Row]) -> Table | None:
-    title = []
+    title: list[str] = []
     for line, row in enumerate(islice(source, _HEADER_WITHIN), 1):
         for delimiter in _DELIMITERS:
             parts = row

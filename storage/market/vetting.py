@@ -51,7 +51,8 @@ def vet_bars(rows: Columns, unadjusted: bool) -> tuple[list[Bar], list[Text]]:
         notes.append(
             Text(
                 zh=f"按成交均价判断单位：成交量乘以 {volume}，成交额乘以 {amount}。",
-                en=f"Units follow from the average price: volume was multiplied by {volume} and amount by {amount}.",
+                en="Units follow from the average price: "
+                f"volume was multiplied by {volume} and amount by {amount}.",
             )
         )
     # A few odd days are a vendor's slips, unless they are the oldest ones, which adjustment moves first.
@@ -68,8 +69,10 @@ def vet_bars(rows: Columns, unadjusted: bool) -> tuple[list[Bar], list[Text]]:
     elif looks_adjusted and not unadjusted:
         notes.append(
             Text(
-                zh="价格与成交均价不符或不是整分，应是复权价：价格和涨跌幅未导入。若确为不复权价，请加 --unadjusted。",
-                en="Prices disagree with amount ÷ volume or are not in whole fen, as adjusted ones do, so prices and "
+                zh="价格与成交均价不符或不是整分，应是复权价：价格和涨跌幅未导入。若确为不复权价，"
+                "请加 --unadjusted。",
+                en="Prices disagree with amount ÷ volume or are not in whole fen, "
+                "as adjusted ones do, so prices and "
                 "daily changes were left out. If they are unadjusted, add --unadjusted.",
             )
         )
@@ -78,7 +81,8 @@ def vet_bars(rows: Columns, unadjusted: bool) -> tuple[list[Bar], list[Text]]:
             notes.append(
                 Text(
                     zh="没有成交量和成交额可供核对：价格按不复权、成交量按股处理。",
-                    en="Without both volume and amount to check against, prices are taken as unadjusted and volume as shares.",
+                    en="Without both volume and amount to check against, "
+                    "prices are taken as unadjusted and volume as shares.",
                 )
             )
         return _in_percent(bars), notes
@@ -123,5 +127,6 @@ def vet_statements(table: Table, statements: Sequence[Statement]) -> None:
     if sizes and max(sizes) < 1e6 and not table.scales:
         raise BadInput(
             f"{table.name} 的金额太小，不像以元为单位。请在表头注明单位，如“营业收入(万元)”。",
-            f"The amounts in {table.name} are too small to be yuan. Name the unit in the header, as revenue (million).",
+            f"The amounts in {table.name} are too small to be yuan. Name the unit in the header, "
+            "as revenue (million).",
         )
