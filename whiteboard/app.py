@@ -1,30 +1,45 @@
 """Wiring. Each part is built on first use, so a command pays only for what it touches."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING, Self
 
 from storage.archive.store import Store, open_store
-from storage.errors import BadInput
+from storage.clock import now
+from storage.errors import BadInput, Unavailable
 from whiteboard.settings import Settings
 
 if TYPE_CHECKING:
+    from storage.library.library import Library
+
     from agents.models.ask import Models
+    from agents.plan import Handler
     from agents.roster import Roster
     from storage.db import Database
-    from storage.library.library import Library
     from storage.market.source import Source
+    from whiteboard.engine.board import Board
+    from whiteboard.engine.engine import Engine
+    from whiteboard.worker import Broker
 
 
 class App:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._sources: dict[str, Source] = {}
+        self._handlers: Mapping[str, Handler] = {}
+        self._wiring = Lock()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_error: object) -> None:
+        if "engine" in vars(self):
+            # With the database down, leases run out instead.
+            with suppress(Unavailable):
+                self.engine.close()
         if "db" in vars(self):
             self.db.close()
 
@@ -48,6 +63,41 @@ class App:
     @cached_property
     def store(self) -> Store:
         return open_store(self.settings.archive_url or str(self.home / "archive"))
+
+    @cached_property
+    def board(self) -> "Board":
+        from whiteboard.engine.archive import Archive
+        from whiteboard.engine.board import Board
+
+        return Board(self.db, Archive(self.store))
+
+    @cached_property
+    def broker(self) -> "Broker | None":
+        if self.settings.broker_url is None:
+            return None
+        from whiteboard.worker import Broker
+
+        return Broker(self.settings.broker_url.get_secret_value(), self.settings.card_seconds)
+
+    @cached_property
+    def engine(self) -> "Engine":
+        from whiteboard.engine.dispatch import Threads
+        from whiteboard.engine.engine import Engine
+        from whiteboard.engine.ledger import Ledger
+        from whiteboard.engine.records import Policy
+        from whiteboard.writers import WRITERS
+
+        policy = Policy.model_validate(self.settings, from_attributes=True)
+        dispatcher = self.broker or Threads(self.settings.threads)
+        return Engine(Ledger(self.db, self.board.archive, dispatcher, WRITERS, policy, now), self.handler)
+
+    def handler(self, kind: str) -> "Handler":
+        with self._wiring:
+            if not self._handlers:
+                from whiteboard.handlers import handlers
+
+                self._handlers = handlers(self)
+        return self._handlers[kind]
 
     @cached_property
     def roster(self) -> "Roster":

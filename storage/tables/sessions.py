@@ -24,10 +24,13 @@ class SessionRow(SQLModel, table=True):
     code: str | None
     name: str | None
     as_of: date
+    lang: str
     model: str
     # Lower goes first: manual, scheduled, backtest.
     priority: int
     result_card: str
+    # Stopped by Ctrl-C: no process starts its cards until an operator resumes it.
+    paused: bool
     # Raised whenever the session's manifest is rewritten, so that workers drop their copy.
     revision: int
     max_depth: int

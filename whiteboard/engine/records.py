@@ -2,7 +2,7 @@
 
 from datetime import date, datetime
 from enum import IntEnum
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import JsonValue
 
@@ -24,6 +24,28 @@ class Limits(Frozen):
     max_optional: int = 6
     max_tokens: int = 300_000
     max_cost: float | None = None
+
+
+class Policy(Frozen):
+    """How one process runs cards."""
+
+    lease_seconds: float = 30
+    card_seconds: float = 1800
+    max_attempts: int = 5
+    # How long to hold a result while the database or the archive is down.
+    outage_seconds: float = 120
+    provider_calls: int = 32
+    provider_limits: dict[str, int] = {}
+
+
+class Attempt(NamedTuple):
+    """A claim on a card. Every write that follows names it."""
+
+    id: str
+    attempt: int
+    retried_at: int
+    started_at: datetime
+    lang: Lang
 
 
 class Subject(Frozen):

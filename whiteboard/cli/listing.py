@@ -1,0 +1,111 @@
+"""Prints sessions, cards and reports for a person to read."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from agents.plan import Usage
+from storage.clock import SHANGHAI
+from storage.errors import BadInput
+from storage.text import Text
+from whiteboard.app import App
+from whiteboard.cli.console import print_json, print_table, printable, terminal
+from whiteboard.cli.watch import card_table
+from whiteboard.engine.records import SessionSummary, SessionView
+from whiteboard.operations.sessions import Workspace
+from whiteboard.views.board import STATES, cost_text, state_of
+
+
+def print_sessions(app: App, sessions: Sequence[SessionSummary], more: int | None) -> None:
+    lang = app.settings.lang
+    if not sessions:
+        print(
+            Text(zh="没有会话。可以先试试 whiteboard demo。", en="No sessions. Try `whiteboard demo`.")[lang]
+        )
+        return
+    headers = Text(
+        zh="会话 开始 类型 状态 截止日 费用 主题", en="Session Opened Kind Status Cut-off Cost Subject"
+    )
+    rows = [
+        [
+            session.id,
+            f"{session.created_at.astimezone(SHANGHAI):%m-%d %H:%M}",
+            session.kind,
+            STATES[session.status][lang],
+            str(session.as_of),
+            cost_text(session.usage, app.settings.yuan_per_dollar, lang),
+            session.title,
+        ]
+        for session in sessions
+    ]
+    print_table(headers[lang].split(), rows)
+    if more:
+        print(Text(zh=f"更早的会话：--offset {more}", en=f"Older sessions: --offset {more}")[lang])
+
+
+def print_session(app: App, session: SessionView) -> None:
+    lang = app.settings.lang
+    print(printable(f"{session.id}  {session.kind}  {STATES[session.status][lang]}  {session.title}"))
+    cutoff = Text(zh="截止日", en="Cut-off")[lang]
+    print(printable(f"{cutoff} {session.as_of} · {session.model} · {_usage(app, session.usage)}\n"))
+    terminal().print(card_table(app, session.cards, lang))
+
+
+def print_workspace(app: App, card: Workspace) -> None:
+    """Plain prints, so that no prompt or reply is wrapped or cut."""
+    lang, telemetry = app.settings.lang, card.telemetry
+    name = next((analyst.name[lang] for analyst in app.roster if analyst.id == card.analyst), "")
+    attempt = Text(zh=f"第 {card.attempt} 次尝试", en=f"attempt {card.attempt}")[lang]
+    about = (
+        card.analyst and f"{name} ({card.analyst})",
+        telemetry.model,
+        attempt,
+        _usage(app, telemetry.usage),
+    )
+    lines = [f"{card.id}  {STATES[state_of(card)][lang]}  {card.title}", " · ".join(filter(None, about))]
+    lines += filter(None, (telemetry.error, telemetry.summary))
+    for number, call in enumerate(card.calls, 1):
+        heading = Text(
+            zh=f"调用 {number}（第 {call.attempt} 次尝试）", en=f"Call {number} (attempt {call.attempt})"
+        )
+        lines.append(f"\n===== {heading[lang]} · {call.model} · {call.seconds:.1f} s =====")
+        for message in call.messages:
+            lines += [f"----- {message.role} -----", message.content]
+        lines += [f"----- {Text(zh='回复', en='reply')[lang]} -----", call.reply.text]
+        if call.reply.fault:
+            lines.append(call.reply.fault.text[lang])
+    if card.files:
+        label = Text(zh="文件（内容见 --json）", en="Files (--json has their contents)")[lang]
+        lines.append(f"\n{label}: {', '.join(card.files)}")
+    print(printable("\n".join(lines)))
+
+
+def write_report(app: App, session_id: str, format: str | None, output: Path | None, as_json: bool) -> None:
+    from whiteboard.operations.reports import FORMATS, export
+
+    ending = output.suffix.lower().lstrip(".") if output else ""
+    format = format or (ending if ending in FORMATS else "json" if as_json and not output else "md")
+    if format == "docx" and not output and (as_json or sys.stdout.isatty()):
+        raise BadInput("DOCX 需要用 -o 指定文件。", "DOCX needs a file: give -o FILE.")
+    data = export(app, session_id, format)
+    if output:
+        try:
+            output.write_bytes(data)
+        except OSError as error:
+            cause = error.strerror
+            raise BadInput(f"无法写入 {output}：{cause}", f"Cannot write {output}: {cause}") from None
+        print_json({"file": output, "format": format}) if as_json else print(output)
+    elif as_json and format != "json":
+        print_json({"format": format, "text": data.decode()})
+    else:
+        sys.stdout.buffer.write(data if format == "docx" else printable(data.decode()).encode())
+
+
+def _usage(app: App, usage: Usage) -> str:
+    tokens = usage.prompt_tokens + usage.completion_tokens
+    cost = cost_text(usage, app.settings.yuan_per_dollar, app.settings.lang)
+    zh, en = (
+        f"{usage.calls} 次调用 · {tokens:,} token · 费用",
+        f"{usage.calls} calls · {tokens:,} tokens · cost",
+    )
+    return f"{Text(zh=zh, en=en)[app.settings.lang]} {cost}"

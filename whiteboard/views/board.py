@@ -1,0 +1,26 @@
+"""Words for the state of sessions and cards."""
+
+from agents.plan import Usage
+from storage.text import Lang, Text
+from whiteboard.engine.records import CardView
+
+STATES = {
+    "waiting": Text(zh="等待", en="waiting"),
+    "blocked": Text(zh="受阻", en="blocked"),
+    "ready": Text(zh="就绪", en="ready"),
+    "running": Text(zh="进行中", en="running"),
+    "completed": Text(zh="完成", en="completed"),
+    "partial": Text(zh="部分完成", en="partial"),
+    "failed": Text(zh="失败", en="failed"),
+    "cancelled": Text(zh="已取消", en="cancelled"),
+}
+
+
+def state_of(card: CardView) -> str:
+    return "blocked" if card.blocked else card.status
+
+
+def cost_text(usage: Usage, yuan_per_dollar: float, lang: Lang) -> str:
+    if usage.cost is None:
+        return Text(zh="未知", en="unknown")[lang]
+    return f"${usage.cost:.4f} (¥{usage.cost * yuan_per_dollar:.2f})" if usage.cost else "$0"

@@ -1,0 +1,86 @@
+"""The Celery app. Its one task holds a card's id; everything else is in the database."""
+
+import logging
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from celery import Celery
+from kombu.exceptions import ChannelError, OperationalError
+from redis import RedisError
+
+from storage.errors import BadInput, Unavailable
+from whiteboard.engine.change import Ready
+
+log = logging.getLogger(__name__)
+
+TASK = "whiteboard.run_card"
+QUEUE = "whiteboard"
+
+
+class Broker:
+    def __init__(self, url: str, card_seconds: float = 1800) -> None:
+        if not url.startswith(("redis://", "rediss://")):
+            raise BadInput(
+                "消息代理地址应形如 redis://host:6379/0",
+                "The broker URL should look like redis://host:6379/0",
+            )
+        self._celery: Celery[Any] = Celery("whiteboard", broker=url, set_as_current=False)
+        self._celery.conf.update(
+            task_default_queue=QUEUE,
+            task_ignore_result=True,
+            task_publish_retry=False,
+            # With early acknowledgement or prefetching, a busy worker hoards cards that others could run.
+            task_acks_late=True,
+            worker_prefetch_multiplier=1,
+            worker_disable_prefetch=True,
+            worker_enable_remote_control=False,
+            worker_hijack_root_logger=False,
+            worker_redirect_stdouts=False,
+            broker_connection_max_retries=None,
+            broker_transport_options={
+                "visibility_timeout": 2 * card_seconds,
+                "priority_steps": [0, 1, 2],
+                "socket_connect_timeout": 3,
+                "socket_timeout": 10,
+            },
+        )
+
+    def announce(self, cards: Sequence[Ready]) -> None:
+        try:
+            with self._celery.producer_or_acquire() as producer:
+                producer.connection.ensure_connection(max_retries=0)
+                for card in cards:
+                    self._celery.send_task(TASK, [card.card_id], priority=card.priority, producer=producer)
+        except (OperationalError, RedisError) as error:
+            log.warning(
+                "the broker is down; the watchdog will announce %d cards later: %s", len(cards), error
+            )
+
+    def backlog(self) -> int:
+        try:
+            with self._celery.producer_or_acquire() as producer:
+                producer.connection.ensure_connection(max_retries=0)
+                channel: Any = producer.connection.default_channel
+                return int(channel.queue_declare(QUEUE, passive=True).message_count)
+        except ChannelError:
+            # In Redis, an empty queue does not exist.
+            return 0
+        except (OperationalError, RedisError) as error:
+            raise Unavailable(f"消息代理不可用：{error}", f"The broker is unavailable: {error}") from error
+
+    def work(self, run_card: Callable[[str], None], threads: int) -> None:
+        """Run cards until SIGTERM or Ctrl-C, and then let those in flight finish."""
+        self._celery.task(name=TASK)(lambda card_id: run_card(card_id))
+        self._celery.Worker(
+            pool="threads",
+            concurrency=threads,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+            quiet=True,
+        ).start()
+
+
+def ping(url: str) -> None:
+    """Raises `Unavailable` unless the broker answers."""
+    Broker(url).backlog()
