@@ -5,7 +5,7 @@
 
 The callback returns a dict (sent as JSON), a string, a `Reply`, a `Raw`, a (status, body) pair, or None
 for a reply that fills the request's schema. It runs on the request's own thread, so it may block.
-Anthropic's, Gemini's and Ollama's chat endpoints are answered too, without streaming.
+Anthropic's, Gemini's and Ollama's chat endpoints are answered too.
 """
 
 import json
@@ -145,7 +145,7 @@ class Scripted:
         """Prompt characters outside the longest prefix that an earlier request had sent."""
         prompts = [request.prompt for request in self.requests]
         return sum(
-            len(prompt) - max((len(commonprefix([prompt, sent])) for sent in prompts[:n]), default=0)
+            len(prompt) - max((_shared(prompt, sent) for sent in prompts[:n]), default=0)
             for n, prompt in enumerate(prompts)
         )
 
@@ -161,6 +161,10 @@ class Scripted:
         if not isinstance(reply, Reply):
             reply = Reply(request.filled() if reply is None else reply)
         return _completion(request, reply)
+
+
+def _shared(one, other):
+    return len(commonprefix([one, other]))  # noqa: RUF071 - these are not paths
 
 
 def _text(content):
@@ -195,15 +199,26 @@ def _completion(request, reply):
     if request.path.endswith("/messages"):
         content = {"type": "message", "role": "assistant", "content": [{"type": "text", "text": text}]}
         counts = {"input_tokens": sent, "output_tokens": written}
-        return Raw(200, head | content | {"stop_reason": "end_turn", "usage": counts})
-    if ":generateContent" in request.path:
+        whole = head | content | {"stop_reason": "end_turn", "usage": counts}
+        if not request.body.get("stream"):
+            return Raw(200, whole)
+        return _events(
+            {"type": "message_start", "message": whole | {"content": [], "stop_reason": None}},
+            {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
+            {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": text}},
+            {"type": "content_block_stop", "index": 0},
+            {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": counts},
+            {"type": "message_stop"},
+        )
+    if "generatecontent" in request.path.lower():
         candidate = {"content": {"role": "model", "parts": [{"text": text}]}, "finishReason": "STOP"}
         counts = {
             "promptTokenCount": sent,
             "candidatesTokenCount": written,
             "totalTokenCount": sent + written,
         }
-        return Raw(200, {"candidates": [candidate], "usageMetadata": counts})
+        whole = {"candidates": [candidate], "usageMetadata": counts}
+        return _events(whole) if ":stream" in request.path else Raw(200, whole)
     thought = {"reasoning_content": reply.reasoning} if reply.reasoning else {}
     if not request.body.get("stream"):
         choice = {"index": 0, "message": message | thought, "finish_reason": reply.finish}
@@ -213,8 +228,11 @@ def _completion(request, reply):
     chunks = [{"choices": [{"index": 0, "delta": delta}]} for delta in deltas]
     chunks += [{"choices": [{"index": 0, "delta": {}, "finish_reason": reply.finish}]}]
     chunks += [{"choices": [], "usage": usage}]
-    events = [_json(head | {"object": "chat.completion.chunk"} | chunk) for chunk in chunks]
-    body = "".join(f"data: {event}\n\n" for event in [*events, "[DONE]"])
+    return _events(*(head | {"object": "chat.completion.chunk"} | chunk for chunk in chunks), "[DONE]")
+
+
+def _events(*events):
+    body = "".join(f"data: {_json(event)}\n\n" for event in events)
     return Raw(200, body, {"Content-Type": "text/event-stream"})
 
 

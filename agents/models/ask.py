@@ -59,7 +59,7 @@ class Models:
         """US dollars at the list price, or None where it is unknown."""
         if model == RULES:
             return 0.0
-        return self._gateway(model, self._seconds).price(prompt_tokens, completion_tokens)
+        return self._gateway(model, self._seconds).prices.listed(prompt_tokens, completion_tokens)
 
     def probe(self, model: str) -> None:
         """Make one tiny call, with no retry, and raise `Problem` if it fails."""

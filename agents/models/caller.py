@@ -31,7 +31,7 @@ _SHAPE = Text(
 )
 _REPAIR = Text(
     zh="上一次回复无法使用：{}。请按要求的格式重新给出完整的 JSON，不要写别的。",
-    en="Your last reply cannot be used: {}. Give the whole JSON again in the required shape, and nothing else.",
+    en="Your last reply cannot be used: {}. Give only the whole JSON again, in the required shape.",
 )
 _WAITING = Text(
     zh="{model} 调用失败，{seconds:.0f} 秒后重试", en="{model} failed; retrying in {seconds:.0f} s"
@@ -71,7 +71,8 @@ class Caller:
                     prompt, repaired = self._repair(prompt, reply, cause), True
                 else:
                     raise Problem(
-                        f"{model} 再次询问后仍未给出可用的回复：{cause.text.zh}。请重试这张卡片，或换一个模型。",
+                        f"{model} 再次询问后仍未给出可用的回复：{cause.text.zh}。"
+                        "请重试这张卡片，或换一个模型。",
                         f"{model} gave no usable reply, even when asked again: {cause.text.en}. "
                         "Retry the card, or use another model.",
                     ) from None

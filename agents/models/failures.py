@@ -93,7 +93,8 @@ def classify(status: int | None, words: str) -> Fault:
     if status == 429 and _THROTTLED.search(words):
         return "busy"
     for fault, wording in _WORDINGS.items():
-        if re.search(wording, words, re.IGNORECASE):
+        # A rate limit may well speak of tokens and context. Only an empty balance hides behind a 429.
+        if (status != 429 or fault == "balance") and re.search(wording, words, re.IGNORECASE):
             return fault
     if status is None:
         return "unreachable"
@@ -112,7 +113,7 @@ def redact(text: str, secrets: Iterable[str]) -> str:
 def problem(model: str, reply: Reply) -> Problem:
     assert reply.fault
     zh, en = _ADVICE[reply.fault]
-    detail = " ".join(filter(None, [reply.status and f"HTTP {reply.status}", reply.error]))
+    detail = " ".join(filter(None, [f"HTTP {reply.status}" if reply.status else "", reply.error]))
     detail = detail and f" [{detail}]"
     kind = Unavailable if reply.fault in PASSING else Problem
     return kind(f"{model}：{zh}。{detail}", f"{model}: {en}.{detail}")

@@ -12,14 +12,12 @@ from typing import Any
 
 from agents.models import wire
 from agents.models.failures import classify, redact
+from agents.models.prices import Prices
 from agents.models.protocol import Ceiling, Fault, Prompt, Reply
 from agents.models.providers import PROVIDERS, Route, missing
 from agents.models.tokens import most_tokens, was_cut
 from agents.plan import Usage
 from storage.errors import BadInput
-
-# Writing to a provider's cache costs up to this much of the price of reading the prompt.
-CACHE_WRITE = 1.25
 
 # litellm reports the last two as "stop", and keeps the provider's word beside it.
 _FAULTY_FINISH: dict[str | None, Fault] = {
@@ -50,7 +48,7 @@ def _import() -> Any:
     # It prints to standard output, and its logs quote providers' errors with the keys in them.
     litellm.suppress_debug_info = True
     logging.getLogger("LiteLLM").disabled = True
-    warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
+    warnings.filterwarnings("ignore", message="Pydantic serializer warnings|.*the `ReadOnly` qualifier")
     litellm.client_session = wire.client()
     litellm.module_level_client = HTTPHandler(client=litellm.client_session)
     return litellm
@@ -85,28 +83,22 @@ class Gateway:
             if absent := load().validate_environment(route.model, **given)["missing_keys"]:
                 raise missing(route.model, ", ".join(absent))
 
-    def price(self, prompt_tokens: int, completion_tokens: int) -> float | None:
-        """At the list price, without discounts for the cache or the hour."""
-        if not (rates := self._rates()):
-            return None
-        return float(
-            prompt_tokens * rates.get("input_cost_per_token", 0)
-            + completion_tokens * rates.get("output_cost_per_token", 0)
-        ) or self._cost(prompt_tokens, completion_tokens)
+    @property
+    def prices(self) -> Prices:
+        return Prices(load(), self._route)
 
     def ceiling(self, prompt: Prompt) -> Ceiling:
-        # Outside the call's deadline, and before a slot is held.
-        load()
-        sent, written = most_tokens(prompt), self._route.max_tokens(prompt)
-        billed = round(sent * CACHE_WRITE)
-        # Long prompts have dearer tiers, which only litellm's own sum knows.
-        listed, tiered = self.price(billed, written), self._cost(billed, written)
-        cost = None if listed is None or tiered is None else max(listed, tiered)
-        return Ceiling(self._route.prefix, sent + written, cost)
+        # The first use waits here for litellm's import: outside the call's deadline, and holding no slot.
+        sent, written = most_tokens(prompt), self._route.max_tokens(prompt, self.prices.listing)
+        return Ceiling(self._route.prefix, sent + written, self.prices.most(sent, written))
 
     def complete(self, prompt: Prompt, on_text: Callable[[str], None] | None) -> Reply:
         # litellm edits the schema that it is given, and ours is shared.
-        arguments = deepcopy(self._route.arguments(prompt)) | self._transport() | {"drop_params": True}
+        arguments = (
+            deepcopy(self._route.arguments(prompt, self.prices.listing))
+            | self._transport()
+            | {"drop_params": True}
+        )
         heard: list[str] = []
         with wire.watch(self._seconds) as exchange:
             try:
@@ -123,7 +115,9 @@ class Gateway:
         # A stream that broke was billed, but never said for how much.
         text = _storable("".join(heard))
         sent, written = most_tokens(prompt), min(len(text.encode()), arguments["max_tokens"])
-        usage = Usage(calls=1, prompt_tokens=sent, completion_tokens=written, cost=self.price(sent, written))
+        usage = Usage(
+            calls=1, prompt_tokens=sent, completion_tokens=written, cost=self.prices.listed(sent, written)
+        )
         return failure.model_copy(update={"text": text, "usage": usage})
 
     def embed(self, texts: Sequence[str]) -> list[list[float]] | Reply:
@@ -140,10 +134,13 @@ class Gateway:
 
     def _transport(self) -> dict[str, Any]:
         # Retries are ours: litellm's differ by provider, and would hold a slot while they wait.
-        arguments = {"timeout": self._seconds, "max_retries": 0, "num_retries": 0}
-        return arguments | (
-            {"client": load().module_level_client} if self._route.provider.own_handler else {}
-        )
+        arguments: dict[str, Any] = {"timeout": self._seconds, "max_retries": 0, "num_retries": 0}
+        if self._route.provider.own_handler:
+            arguments["client"] = load().module_level_client
+        if self._route.prefix in ("bigmodel", "zai"):
+            # litellm drops the setting for these providers, and the OpenAI SDK then retries twice.
+            arguments["allowed_openai_params"] = ["max_retries"]
+        return arguments
 
     def _stream(
         self, prompt: Prompt, arguments: dict[str, Any], on_text: Callable[[str], None], heard: list[str]
@@ -168,12 +165,11 @@ class Gateway:
         written = counted and counted.completion_tokens
         if not sent:
             sent = most_tokens(prompt)
-            written = min(len((text + thought).encode()), self._route.max_tokens(prompt))
+            written = min(len((text + thought).encode()), self._route.max_tokens(prompt, self.prices.listing))
         details = getattr(counted, "prompt_tokens_details", None)
-        # Kimi reports cache hits in a place of its own.
-        cached = getattr(details, "cached_tokens", 0) or getattr(counted, "cached_tokens", 0) or 0
+        cached = min(sent, getattr(details, "cached_tokens", 0) or wire.cached_tokens())
         stored = getattr(counted, "cache_creation_input_tokens", 0) or 0
-        cost = self._cost(sent, written, cached, stored)
+        cost = self.prices.billed(sent, written, cached, stored)
         usage = Usage(calls=1, prompt_tokens=sent, completion_tokens=written, cached_tokens=cached, cost=cost)
         fault, error = _FAULTY_FINISH.get(finish), f"finish_reason={finish}"
         if was_cut(prompt, sent, by_ollama=self._route.is_ollama):
@@ -200,43 +196,6 @@ class Gateway:
             error=redact(words, self._route.secrets),
             retry_after=exchange.retry_after,
         )
-
-    def _rates(self) -> Mapping[str, Any] | None:
-        """Looked up here, because litellm prices some unknown models at zero."""
-        if "input_cost_per_token" in self._route.options:
-            return self._route.options
-        if (key := self._listing()) is None:
-            return None
-        rates: Mapping[str, Any] = load().model_cost[key]
-        return rates if rates.keys() & {"input_cost_per_token", "tiered_pricing"} else None
-
-    def _listing(self) -> str | None:
-        route, listed = self._route, load().model_cost
-        if route.model in listed:
-            return route.model
-        return route.name if listed.get(route.name, {}).get("litellm_provider") == route.prefix else None
-
-    def _cost(self, sent: int, written: int, cached: int = 0, stored: int = 0) -> float | None:
-        if not (rates := self._rates()):
-            return None
-        if rates is self._route.options:
-            return float(
-                (sent - cached) * rates["input_cost_per_token"]
-                + cached * rates.get("cache_read_input_token_cost", rates["input_cost_per_token"])
-                + written * rates.get("output_cost_per_token", 0)
-            )
-        litellm = load()
-        usage = litellm.Usage(
-            prompt_tokens=sent,
-            completion_tokens=written,
-            total_tokens=sent + written,
-            prompt_tokens_details={"cached_tokens": cached},
-            cache_creation_input_tokens=stored,
-        )
-        parts = litellm.cost_per_token(
-            self._route.model, sent, written, custom_llm_provider=self._route.prefix, usage_object=usage
-        )
-        return float(sum(parts))
 
 
 def _finish(choice: Any) -> str | None:

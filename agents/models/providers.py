@@ -4,11 +4,14 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import ConfigDict, NonNegativeFloat, PositiveInt, ValidationError
 
 from agents.models.protocol import Prompt
 from agents.models.tokens import most_tokens
 from storage.errors import BadInput
+from storage.frozen import Frozen
 
 # Room for a model that thinks, since its thinking counts against max_tokens.
 THINKING_TOKENS = 4000
@@ -17,6 +20,7 @@ MIN_OLLAMA_CONTEXT = 16_384
 
 _FROM_ENVIRONMENT = "os.environ/"
 _NO_EFFORT = {"reasoning_effort": "none"}
+_LOW_EFFORT = {"reasoning_effort": "low"}
 _NO_QWEN_THINKING = {"extra_body": {"enable_thinking": False}}
 _THINKING_DISABLED = {"extra_body": {"thinking": {"type": "disabled"}}}
 _THINKING_OPTIONS = {"reasoning_effort", "thinking", "enable_thinking", "chat_template_kwargs", "think"}
@@ -30,12 +34,28 @@ class Provider:
     # litellm's own table claims schema support for providers that refuse or ignore a schema.
     takes_schema: bool = False
     no_thinking: Mapping[str, Any] = field(default_factory=dict)
-    # Models that cannot stop thinking, and how to make them think least.
+    # Models that cannot stop thinking, beyond those that litellm's list marks so.
     thinkers: str | None = None
-    least_thinking: Mapping[str, Any] = field(default_factory=dict)
     marks_cache: bool = False
     # Whether litellm calls it with its own HTTP handler, rather than with the OpenAI SDK.
     own_handler: bool = False
+
+
+class _Options(Frozen):
+    """The options that the gateway itself reads, or that would undo its budget. litellm judges the rest."""
+
+    model_config = ConfigDict(strict=True, allow_inf_nan=False)
+
+    api_key: str = ""
+    api_base: str = ""
+    extra_body: dict[str, Any] = {}
+    extra_headers: dict[str, str] = {}
+    max_tokens: PositiveInt = 1
+    max_completion_tokens: PositiveInt = 1
+    n: Literal[1] = 1
+    input_cost_per_token: NonNegativeFloat = 0
+    output_cost_per_token: NonNegativeFloat = 0
+    cache_read_input_token_cost: NonNegativeFloat = 0
 
 
 def _glm(variable: str) -> Provider:
@@ -43,7 +63,6 @@ def _glm(variable: str) -> Provider:
         variable,
         no_thinking=_THINKING_DISABLED,
         thinkers=r"glm-(5\.[3-9]|[6-9])",
-        least_thinking={"reasoning_effort": "low"},
     )
 
 
@@ -70,15 +89,13 @@ PROVIDERS = {
         "OPENAI_API_KEY",
         takes_schema=True,
         no_thinking=_NO_EFFORT,
-        thinkers=r"^(o\d|gpt-5(-|$))",
-        least_thinking={"reasoning_effort": "low"},
     ),
     "anthropic": Provider(
         "ANTHROPIC_API_KEY", takes_schema=True, no_thinking=_NO_EFFORT, marks_cache=True, own_handler=True
     ),
-    "gemini": Provider(
-        "GEMINI_API_KEY", takes_schema=True, thinkers=".", least_thinking=_NO_EFFORT, own_handler=True
-    ),
+    "openrouter": Provider("OPENROUTER_API_KEY", own_handler=True),
+    "groq": Provider("GROQ_API_KEY", own_handler=True),
+    "gemini": Provider("GEMINI_API_KEY", takes_schema=True, thinkers=".", own_handler=True),
 }
 
 
@@ -86,13 +103,27 @@ class Route:
     """A model at its provider, with the operator's options."""
 
     def __init__(self, prefix: str, name: str, options: Mapping[str, Any]) -> None:
-        self.prefix = prefix
+        # litellm's ollama/ flattens the turns into one text, instead of using the model's chat template.
+        self.prefix = "ollama_chat" if prefix == "ollama" else prefix
         self.name = name
-        self.model = f"{prefix}/{name}"
+        self.model = f"{self.prefix}/{name}"
         self.options = {key: self._resolve(value) for key, value in options.items()}
+        try:
+            _Options.model_validate(self.options)
+        except ValidationError as error:
+            causes = "; ".join(f"{e['loc'][0]}: {e['msg']}" for e in error.errors())
+            raise BadInput(
+                f"{self.model} 的 model_options 有误：{causes}",
+                f"Bad model_options for {self.model}: {causes}",
+            ) from None
         self.provider = PROVIDERS.get(prefix, Provider())
-        if prefix == "openai" and (base := self.options.get("api_base")):
-            self.provider = Provider(no_thinking=_NO_QWEN_THINKING if "siliconflow" in base else {})
+        if prefix == "openai" and not re.match(r"gpt-|o\d|ft:|chat", name):
+            # Another service that speaks OpenAI's protocol, where a schema may be refused or ignored.
+            base = (
+                self.options.get("api_base") or os.getenv("OPENAI_BASE_URL") or os.getenv("OPENAI_API_BASE")
+            )
+            off = _NO_QWEN_THINKING if "siliconflow" in (base or "") else {}
+            self.provider = Provider("OPENAI_API_KEY", no_thinking=off)
 
     @property
     def secrets(self) -> list[str]:
@@ -103,22 +134,25 @@ class Route:
         return self.provider is _OLLAMA
 
     def check(self) -> None:
-        variable, option = self.provider.variable, self.provider.option
-        if variable and not (os.environ.get(variable, "").strip() or self.options.get(option)):
-            raise missing(self.model, variable)
         if self.prefix == "openai" and self.options.get("api_base") and not self.options.get("api_key"):
             raise BadInput(
                 f"{self.model} 设置了 api_base，请同时设置 api_key，以免 OPENAI_API_KEY 被发往该地址。",
                 f"{self.model} has an api_base: set its api_key too, or OPENAI_API_KEY would be sent there.",
             )
+        variable, option = self.provider.variable, self.provider.option
+        if variable and not (os.environ.get(variable, "").strip() or self.options.get(option)):
+            raise missing(self.model, variable)
 
-    def max_tokens(self, prompt: Prompt) -> int:
+    def max_tokens(self, prompt: Prompt, listing: Mapping[str, Any]) -> int:
         if limit := self.options.get("max_tokens") or self.options.get("max_completion_tokens"):
             return int(limit)
-        return prompt.max_tokens + THINKING_TOKENS * (self._always_thinks or self._thinking_is_configured)
+        thinks = self._always_thinks(listing) or self._thinking_is_configured
+        wanted = prompt.max_tokens + (THINKING_TOKENS if thinks else 0)
+        return min(wanted, int(listing.get("max_output_tokens") or wanted))
 
-    def arguments(self, prompt: Prompt) -> dict[str, Any]:
-        """What `litellm.completion` is given."""
+    def arguments(self, prompt: Prompt, listing: Mapping[str, Any]) -> dict[str, Any]:
+        """What `litellm.completion` is given. `listing` is litellm's entry for the model, or empty."""
+        limit = self.max_tokens(prompt, listing)
         messages: list[dict[str, Any]] = [message.model_dump() for message in prompt.messages]
         if self.provider.marks_cache and messages[0]["role"] == "system":
             block = {"type": "text", "text": messages[0]["content"], "cache_control": {"type": "ephemeral"}}
@@ -130,17 +164,20 @@ class Route:
             else {"type": "json_object"}
         )
         if not self._thinking_is_configured:
-            arguments |= self.provider.least_thinking if self._always_thinks else self.provider.no_thinking
+            arguments |= _LOW_EFFORT if self._always_thinks(listing) else self.provider.no_thinking
         if self.is_ollama:
-            needed = most_tokens(prompt) + self.max_tokens(prompt)
+            needed = most_tokens(prompt) + limit
             arguments["num_ctx"] = max(MIN_OLLAMA_CONTEXT, 1 << (needed - 1).bit_length())
         body = arguments.get("extra_body", {}) | self.options.get("extra_body", {})
         arguments |= self.options | ({"extra_body": body} if body else {})
         arguments.pop("max_completion_tokens", None)
-        return arguments | {"model": self.model, "messages": messages, "max_tokens": self.max_tokens(prompt)}
+        return arguments | {"model": self.model, "messages": messages, "max_tokens": limit}
 
-    @property
-    def _always_thinks(self) -> bool:
+    def _always_thinks(self, listing: Mapping[str, Any]) -> bool:
+        if listing.get("thinking_always_on"):
+            return True
+        if listing.get("supports_reasoning") and listing.get("supports_none_reasoning_effort") is False:
+            return True
         return bool(self.provider.thinkers and re.search(self.provider.thinkers, self.name))
 
     @property

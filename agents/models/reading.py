@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
@@ -22,7 +24,9 @@ _THOUGHT = re.compile(r"</think(?:ing)?>")
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}\[\]]', re.DOTALL)
 _SENTENCES = re.compile(r".*(?:[。！？；\n]|[.!?;](?=\s))", re.DOTALL)
 _CLAUSES = re.compile(r".*(?=[，、]|,\s)", re.DOTALL)
-_FIGURE_CHARS = "0123456789.,+-十百千万亿"
+_FIGURE_AT_END = re.compile(r"[-+]?\d[\d.,]*\s?(?:[十百千万亿]*|[A-Za-z]*)$")
+_KEY = re.compile(r"""[{,，\n]\s*["'“]?([A-Za-z_]\w*)["'”]?\s*:""", re.ASCII)
+_WIDE_COLON = re.compile(r'("[a-z_]+")：')
 
 
 class Unusable(Problem):
@@ -100,13 +104,15 @@ def _load(span: str) -> object:
             return None
     import json_repair
 
-    try:
-        # Strict, it refuses repeated keys and missing values instead of choosing for the model.
-        return json_repair.loads(span, skip_json_loads=True, strict=True)
-    except (ValueError, RecursionError):
-        if ":" not in span:
-            return None
-        raise Unusable("回复不是有效的 JSON", "the reply is not valid JSON") from None
+    span = _WIDE_COLON.sub(r"\1:", span)
+    if ":" not in span:
+        return None
+    with suppress(ValueError, RecursionError):
+        value = json_repair.loads(span, skip_json_loads=True, strict=True)
+        # Given a key twice, it keeps the last. A mended reply must have lost no field.
+        if Counter(_KEY.findall(span)) <= Counter(_KEY.findall(json.dumps(value, ensure_ascii=False))):
+            return value
+    raise Unusable("回复不是有效的 JSON", "the reply is not valid JSON")
 
 
 def _once_each(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -150,10 +156,10 @@ def _fit(value: Any, schema: Schema) -> Any:
 def _shorten(text: str, limit: int) -> str:
     """End at a sentence or a clause, and never inside a figure: 1741.44亿 cut short is another number."""
     # A server that enforces the bound stops at it, wherever that falls.
-    if len(text) < limit or (len(text) == limit and text[-1] not in _FIGURE_CHARS.replace(".", "")):
+    if len(text) < limit or (len(text) == limit and not _FIGURE_AT_END.search(text)):
         return text
     head = text[: limit - 1]
     for boundary, mark in ((_SENTENCES, ""), (_CLAUSES, "…")):
         if (kept := boundary.match(head)) and kept.end() > limit // 2:
             return kept[0].rstrip() + mark
-    return head.rstrip(_FIGURE_CHARS) + "…"
+    return _FIGURE_AT_END.sub("", head) + "…"

@@ -1,5 +1,6 @@
 """The HTTP client under litellm, and what it saw of the current thread's call."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,6 +28,7 @@ class Exchange:
     status: int | None = None
     retry_after: float = 0
     error: str = ""
+    tail: bytes = b""
 
 
 _current: ContextVar[Exchange | None] = ContextVar("exchange", default=None)
@@ -40,6 +42,13 @@ def watch(seconds: float) -> Iterator[Exchange]:
         yield exchange
     finally:
         _current.reset(token)
+
+
+def cached_tokens() -> int:
+    """Kimi reports cache hits in a place of its own, which litellm drops from a stream."""
+    exchange = _current.get()
+    found = exchange and re.search(rb'"cached_tokens": ?(\d+)', exchange.tail)
+    return int(found[1]) if found else 0
 
 
 def client() -> httpx.Client:
@@ -62,7 +71,7 @@ def _on_response(response: httpx.Response) -> None:
     if not (exchange := _current.get()) or response.url.path.endswith("/api/show"):
         return
     assert isinstance(response.stream, httpx.SyncByteStream)
-    response.stream = _Bounded(response.stream, exchange.deadline)
+    response.stream = _Bounded(response.stream, exchange)
     exchange.status = response.status_code
     if response.is_error:
         exchange.retry_after = _seconds(response.headers.get("Retry-After", "0"))
@@ -82,18 +91,19 @@ def _seconds(retry_after: str) -> float:
 class _Bounded(httpx.SyncByteStream):
     """httpx's timeout is per read, so a server that drips keep-alives would hold a call for ever."""
 
-    def __init__(self, stream: httpx.SyncByteStream, deadline: float) -> None:
+    def __init__(self, stream: httpx.SyncByteStream, exchange: Exchange) -> None:
         self._stream = stream
-        self._deadline = deadline
+        self._exchange = exchange
 
     def __iter__(self) -> Iterator[bytes]:
         size = 0
         for chunk in self._stream:
             size += len(chunk)
-            if time.monotonic() > self._deadline:
+            if time.monotonic() > self._exchange.deadline:
                 raise httpx.ReadTimeout("the deadline passed")
             if size > MAX_BYTES:
                 raise httpx.ReadError(f"the answer is larger than {MAX_BYTES >> 20} MB")
+            self._exchange.tail = (self._exchange.tail + chunk)[-KEPT_BYTES:]
             yield chunk
 
     def close(self) -> None:
