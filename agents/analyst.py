@@ -1,0 +1,104 @@
+"""An analyst's two kinds of card: its own position, and its answer to a colleague."""
+
+from pydantic import JsonValue
+
+from agents import by_rules
+from agents.desk import Desk
+from agents.dossier import delivered, findings_of, output_of
+from agents.evidence.marks import mark
+from agents.findings import Finding, Reading
+from agents.models.protocol import RULES
+from agents.plan import BudgetSpent, Job, Outcome
+from agents.referrals import refer, requests_field
+from agents.replies import shaped, some, words
+from agents.speaker import Speaker
+from storage.frozen import Frozen
+
+
+class Position(Frozen):
+    view: str
+    analysis: str
+    risks: list[str] = []
+    to_verify: list[str] = []
+    # Read from the reply's text, which may hold them in any form.
+    followups: JsonValue = None
+
+
+class Response(Frozen):
+    answer: str
+    followups: JsonValue = None
+
+
+def state_position(desk: Desk, job: Job) -> Outcome:
+    speaker, lang = Speaker(desk, job), job.lang
+    dossier = speaker.dossier
+    assigned = job.spec.params.get("question")
+    question = speaker.said(assigned) if isinstance(assigned, str) else None
+    reading = dossier.readings.get(job.spec.key, Reading())
+    if job.spec.key in (dossier.readers or ()):
+        reading = Reading(facts=reading.facts, passages=dossier.pinned)
+    shape = shaped(
+        Position,
+        view=words(90, lang),
+        analysis=words(480, lang),
+        risks=some(words(120, lang), 2),
+        to_verify=some(words(120, lang), 2),
+        followups=requests_field(speaker),
+    )
+    answer = speaker.speak(
+        "analyst",
+        shape,
+        lambda: Position.model_validate(by_rules.position(dossier.packs, speaker.analyst, lang)),
+        reading=reading,
+        earlier=findings_of(job, "analyst"),
+        question=question,
+    )
+    position = answer.value
+    view, analysis = speaker.said(position.view), speaker.said(position.analysis)
+    referred = refer(speaker, answer.text, dossier.room)
+    finding = Finding(
+        card=job.card_id,
+        analyst=speaker.analyst.id,
+        model=answer.model,
+        question=question.model_copy(update={"card": f"{job.session_id}.planner"}) if question else None,
+        view=view,
+        analysis=analysis,
+        risks=speaker.each(position.risks),
+        to_verify=speaker.each(position.to_verify),
+        referrals=referred.referrals,
+        unread_requests=referred.unread,
+    )
+    return delivered(finding, mark(view), referred.cards)
+
+
+def follow_up(desk: Desk, job: Job) -> Outcome:
+    speaker = Speaker(desk, job)
+    asker, room = output_of(job, str(job.spec.params["asker"]), Finding), job.spec.params["room"]
+    assert asker and isinstance(room, int)
+    if room < 0 and speaker.model != RULES and not job.retried_at:
+        raise BudgetSpent(
+            "预算只够委员会审议，这个追问没有执行。重试这张卡片可以照常执行。",
+            "What is left of the budget is kept for the committee. Retry this card to run it anyway.",
+        )
+    referral = next(referral for referral in asker.referrals if referral.key == job.spec.key)
+    answer = speaker.speak(
+        "followup",
+        shaped(Response, answer=words(280, job.lang), followups=requests_field(speaker)),
+        lambda: Response(answer=by_rules.trend(speaker.dossier.packs, referral.question.text, job.lang)),
+        reading=referral.reading,
+        context=asker.argument[0],
+        question=referral.question,
+    )
+    text = speaker.said(answer.value.answer)
+    referred = refer(speaker, answer.text, room)
+    finding = Finding(
+        card=job.card_id,
+        analyst=speaker.analyst.id,
+        model=answer.model,
+        question=referral.question,
+        asked_by=asker.analyst,
+        analysis=text,
+        referrals=referred.referrals,
+        unread_requests=referred.unread,
+    )
+    return delivered(finding, mark(text), referred.cards)

@@ -1,0 +1,37 @@
+"""A session's own settings, fixed when it opens, so that a resumed session runs as it began."""
+
+from agents.findings import Finding
+from agents.plan import Job
+from agents.roster import Analyst
+from storage.frozen import Frozen
+from storage.market.records import Company, Cutoff, Pack
+
+
+class Brief(Frozen):
+    # None when the subject is a question or a motion.
+    stock: Company | None = None
+    # The stock, then the companies that the question names. A planner may add others.
+    companies: tuple[Company, ...] = ()
+    question: str = ""
+    cutoff: Cutoff
+    # `akshare`, `sample` or an absolute path.
+    data: str
+    model: str
+    # Another model for a card kind, an analyst or a desk.
+    models: dict[str, str] = {}
+    # Ids of pinned documents.
+    documents: tuple[str, ...] = ()
+    followups_per_card: int = 2
+    max_tokens: int = 300_000
+    # The session under review, with its frozen packs and its findings, which stand as the positions.
+    reviews: str | None = None
+    packs: tuple[Pack, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+    @classmethod
+    def of(cls, job: Job) -> "Brief":
+        return cls.model_validate(job.session_params)
+
+    def model_for(self, kind: str, analyst: Analyst) -> str:
+        chosen = (self.models.get(name) for name in (kind, analyst.id, analyst.desk))
+        return next(filter(None, chosen), analyst.model or self.model)

@@ -1,0 +1,93 @@
+"""The evidence that a pack card froze, and how later cards get it."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from threading import Lock
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from agents.evidence.check import check
+from agents.evidence.marks import unmark
+from agents.findings import Finding, Reading, Said
+from agents.plan import OUTPUT, CardSpec, Job, Outcome, Parent
+from storage.frozen import Frozen
+from storage.library.records import Passage
+from storage.market.records import Company, Pack
+from storage.text import Text
+
+M = TypeVar("M", bound=BaseModel)
+
+
+class Dossier(Frozen):
+    packs: tuple[Pack, ...] = ()
+    # Why a company that was named has no pack.
+    skipped: tuple[Text, ...] = ()
+    question: Said | None = None
+    # Whole pinned documents, then what search found for the session.
+    pinned: tuple[Passage, ...] = ()
+    found: tuple[Passage, ...] = ()
+    # What every prompt of the session begins with.
+    prefix: str = ""
+    # None when pinned documents are in the prefix. Otherwise, the keys of the cards that read them whole.
+    readers: tuple[str, ...] | None = None
+    # By card key.
+    readings: dict[str, Reading] = {}
+    # Follow-ups that each analyst's card may lead to while the budget still covers the committee.
+    room: int = 0
+
+    @property
+    def company(self) -> Company | None:
+        """The company that decides which of a desk's analysts takes a question."""
+        if not self.packs:
+            return None
+        pack = self.packs[0]
+        return Company(code=pack.code, name=pack.name, kind=pack.kind, industry=pack.industry)
+
+    def check(self, text: str, card: str, passages: tuple[Passage, ...] = ()) -> Said:
+        """Past research is left out of the sources: quoting an opinion does not make it evidence."""
+        sources = [p for p in (*self.pinned, *self.found, *passages) if p.origin != "research"]
+        # A model may copy a colleague's marks, or forge its own.
+        return Said(**dict(check(unmark(text).strip(), self.packs, sources)), card=card)
+
+
+_parsing = Lock()
+
+
+@lru_cache(maxsize=8)
+def _parse(text: str) -> Dossier:
+    return Dossier.model_validate_json(text)
+
+
+def pack_card(job: Job) -> Parent | None:
+    """The latest completed pack card among the parents. A planner's pack replaces the first."""
+    return next(reversed(completed(job, "pack")), None)
+
+
+def dossier_of(job: Job) -> Dossier:
+    if (parent := pack_card(job)) is None:
+        return Dossier()
+    text = parent.read(OUTPUT)
+    # Siblings start together, and would otherwise each parse it.
+    with _parsing:
+        return _parse(text)
+
+
+def completed(job: Job, *kinds: str) -> list[Parent]:
+    return [p for p in job.parents.values() if p.spec.kind in kinds and p.status == "completed"]
+
+
+def output_of(job: Job, key: str, kind: type[M]) -> M | None:
+    """A parent's typed result, or None if it has none."""
+    parent = job.parents.get(key)
+    return kind.model_validate_json(parent.read(OUTPUT)) if parent and parent.status == "completed" else None
+
+
+def findings_of(job: Job, *kinds: str) -> list[Finding]:
+    """In the order of their keys, which does not depend on who finished first."""
+    parents = sorted(completed(job, *kinds), key=lambda parent: parent.spec.key)
+    return [Finding.model_validate_json(parent.read(OUTPUT)) for parent in parents]
+
+
+def delivered(output: BaseModel, summary: str, cards: Sequence[CardSpec] = ()) -> Outcome:
+    return Outcome(summary, {OUTPUT: output.model_dump_json()}, cards)

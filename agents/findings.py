@@ -1,0 +1,60 @@
+"""What a speaking card leaves behind. Every word that a model wrote is kept with its marks."""
+
+from typing import Literal
+
+from agents.evidence.records import Checked
+from storage.frozen import Frozen
+from storage.library.records import Passage
+
+
+class Said(Checked):
+    """Checked text, and the id of the card that wrote it."""
+
+    card: str
+
+
+class Reading(Frozen):
+    """What one card is given beside the prefix. Its parent freezes it, so a retry reads the same."""
+
+    facts: str = ""
+    passages: tuple[Passage, ...] = ()
+
+
+class Referral(Frozen):
+    """A question that one analyst puts to a colleague."""
+
+    # The colleague as the asker named it, and the roster's analyst where one matches.
+    to: str
+    analyst: str | None
+    question: Said
+    # The key of the card asked for, or else why none was.
+    key: str | None = None
+    held: Literal["unknown_colleague", "no_data", "per_card"] | None = None
+    reading: Reading = Reading()
+
+
+class Finding(Frozen):
+    """An analyst's position, or the answer to a follow-up."""
+
+    card: str
+    analyst: str
+    model: str
+    # What this card in particular was asked, by the planner or by a colleague.
+    question: Said | None = None
+    asked_by: str | None = None
+    view: Said | None = None
+    analysis: Said
+    risks: tuple[Said, ...] = ()
+    to_verify: tuple[Said, ...] = ()
+    referrals: tuple[Referral, ...] = ()
+    # The reply seemed to ask for a follow-up, but the call that would have read it failed.
+    unread_requests: bool = False
+
+    @property
+    def argument(self) -> tuple[Said, ...]:
+        return (self.view, self.analysis) if self.view else (self.analysis,)
+
+    @property
+    def said(self) -> list[Said]:
+        asked = [self.question] if self.question else []
+        return [*asked, *self.argument, *self.risks, *self.to_verify, *(r.question for r in self.referrals)]

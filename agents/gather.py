@@ -1,0 +1,146 @@
+"""The pack card: it gathers the evidence and freezes it, so that every later prompt can be repeated."""
+
+from collections.abc import Sequence
+
+from agents import prompts
+from agents.brief import Brief
+from agents.desk import Desk
+from agents.dossier import Dossier, delivered
+from agents.lookup import look_up, within
+from agents.plan import Job, Outcome
+from storage.errors import Problem, Unavailable
+from storage.frozen import Frozen
+from storage.library.records import Passage
+from storage.market.pack import load_pack
+from storage.market.records import Company, Pack
+from storage.market.render import render
+from storage.text import Lang, Text
+
+# In characters: what search adds to the prefix and to one analyst's card, and the excerpt of long documents.
+FOUND = 1200
+READING = 600
+EXCERPT = 3000
+# Past this, pinned documents would overflow most models' context, and cards get excerpts alone.
+WHOLE_BYTES = 300_000
+# Rough costs, for planning only. The engine holds the real budget.
+BYTES_PER_TOKEN = 3
+CALL_TOKENS = 1800
+REPLY_TOKENS = 4000
+
+_SUMMARY = Text(zh="{name}：{facts} 项数据，{signals} 个信号", en="{name}: {facts} facts, {signals} signals")
+
+
+class Seat(Frozen):
+    """An analyst's card, for which the pack card looks up further material."""
+
+    key: str
+    analyst: str
+    question: str = ""
+
+
+class Order(Frozen):
+    """A pack card's parameters."""
+
+    # Beside those in the brief.
+    companies: tuple[Company, ...] = ()
+    seats: tuple[Seat, ...] = ()
+    # Model calls that will follow, apart from follow-ups.
+    calls: int = 0
+
+
+def gather(desk: Desk, job: Job) -> Outcome:
+    brief, order, lang = Brief.of(job), Order.model_validate(job.spec.params), job.lang
+    packs, skipped = (brief.packs, ()) if brief.packs else _load(desk, job, brief, order)
+    for pack in packs:
+        for notice in pack.announcements:
+            if notice.body:
+                desk.shelf.add_text(notice.title, notice.body, "announcement", notice.published, [pack.code])
+    pinned = tuple(passage for id_ in brief.documents for passage in desk.shelf.read(id_, brief.cutoff))
+    query = " ".join([brief.question, *(pack.name for pack in packs)])
+    hits = desk.shelf.search(query, brief.cutoff, [pack.code for pack in packs])
+    found = within([hit for hit in hits if hit.document_id not in brief.documents], FOUND)
+    if not (packs or pinned):
+        raise Problem(
+            f"截至 {brief.cutoff.day} 没有可用于这个问题的数据。请在问题中写明公司，或用 --doc 指定文件。",
+            f"There is no data for this question as of {brief.cutoff.day}. "
+            "Name a company in it, or pin a file with --doc.",
+        )
+
+    dossier = Dossier(packs=packs, skipped=skipped, pinned=pinned, found=found)
+    if brief.question:
+        dossier = dossier.model_copy(update={"question": dossier.check(brief.question, job.card_id)})
+    dossier = _fit(dossier, brief, order, lang)
+    readings = {
+        seat.key: look_up(desk, brief, dossier, seat.question or _interests(desk, brief, seat), lang, READING)
+        for seat in order.seats
+    }
+    summary = " / ".join(
+        _SUMMARY[lang].format(name=p.name, facts=len(p.facts), signals=len(p.signals)) for p in packs
+    )
+    return delivered(dossier.model_copy(update={"readings": readings}), summary)
+
+
+def prefix(dossier: Dossier, brief: Brief, lang: Lang, *, whole: bool = True) -> str:
+    return prompts.render(
+        "prefix",
+        lang,
+        day=brief.cutoff.day,
+        packs=[render(pack, lang) for pack in dossier.packs],
+        pinned=dossier.pinned if whole else _openings(dossier.pinned),
+        whole=whole,
+        found=dossier.found,
+        question=dossier.question,
+    )
+
+
+def _fit(dossier: Dossier, brief: Brief, order: Order, lang: Lang) -> Dossier:
+    """Pinned documents go into every prompt if the budget allows, or else to as many analysts as it does."""
+    size = sum(len(passage.text.encode()) for passage in dossier.pinned)
+    text, readers = prefix(dossier, brief, lang), None
+    spare = _spare(text, brief, order)
+    if size > WHOLE_BYTES or (spare < 0 and size > EXCERPT * BYTES_PER_TOKEN):
+        text = prefix(dossier, brief, lang, whole=False)
+        spare = _spare(text, brief, order)
+        # A call holds a token for every byte while it runs, and then spends about a third of that.
+        affordable = (spare - size) * BYTES_PER_TOKEN // size + 1 if size <= min(spare, WHOLE_BYTES) else 0
+        readers = tuple(seat.key for seat in order.seats[:affordable])
+        spare -= len(readers) * size // BYTES_PER_TOKEN
+    followups = max(0, spare) // _call(text)
+    room = followups // max(1, len(order.seats))
+    return dossier.model_copy(update={"prefix": text, "readers": readers, "room": room})
+
+
+def _call(text: str) -> int:
+    return len(text.encode()) * 2 // 5 + CALL_TOKENS
+
+
+def _spare(text: str, brief: Brief, order: Order) -> int:
+    """Tokens left once the planned calls are paid for and the last has been able to reserve its most."""
+    return brief.max_tokens - order.calls * _call(text) - len(text.encode()) - REPLY_TOKENS
+
+
+def _openings(pinned: Sequence[Passage]) -> list[Passage]:
+    documents = dict.fromkeys(passage.document_id for passage in pinned)
+    share = EXCERPT // max(1, len(documents))
+    return [
+        p for id_ in documents for p in within([p for p in pinned if p.document_id == id_], share, least=1)
+    ]
+
+
+def _interests(desk: Desk, brief: Brief, seat: Seat) -> str:
+    return f"{brief.question} {desk.roster[seat.analyst].method.zh}"
+
+
+def _load(desk: Desk, job: Job, brief: Brief, order: Order) -> tuple[tuple[Pack, ...], tuple[Text, ...]]:
+    """The packs, and why any is absent. A question about several companies can do without some."""
+    source, packs, skipped = desk.source(brief.data), [], []
+    for company in (*brief.companies, *order.companies):
+        try:
+            packs.append(load_pack(source, company, brief.cutoff, lambda text: job.note(text[job.lang])))
+        except Problem as problem:
+            if company == brief.stock or isinstance(problem, Unavailable):
+                raise
+            skipped.append(problem.text)
+    if skipped and not packs:
+        raise Problem(" ".join(text.zh for text in skipped), " ".join(text.en for text in skipped))
+    return tuple(packs), tuple(skipped)

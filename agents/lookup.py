@@ -1,0 +1,67 @@
+"""Something new to read: the further facts and passages that bear on one card's own question."""
+
+from collections.abc import Iterable
+
+from agents.brief import Brief
+from agents.desk import Desk
+from agents.dossier import Dossier
+from agents.findings import Reading
+from storage.library.records import Passage
+from storage.market.metrics import label
+from storage.market.records import Pack
+from storage.market.render import further_facts
+from storage.text import Lang
+
+# Subjects that the core pack covers, though no metric bears their name.
+_SUBJECTS = {
+    "pe_ttm": ("估值", "市盈", "便宜", "valuation", "valued", "multiple", "cheap"),
+    "pb": ("估值", "市净", "便宜", "valuation", "valued", "multiple", "cheap"),
+}
+
+
+def look_up(desk: Desk, brief: Brief, dossier: Dossier, question: str, lang: Lang, most: int) -> Reading:
+    """About `most` characters that the prefix does not hold. Passages come first: they are the scarcer."""
+    known = {*dossier.found, *(dossier.pinned if dossier.readers is None else ())}
+    passages = within((p for p in _search(desk, brief, dossier, question) if p not in known), most, least=1)
+    share = (most - sum(len(passage.text) for passage in passages)) // max(1, len(dossier.packs))
+    lines = []
+    for pack in dossier.packs:
+        left, name = share, f"{pack.name} " if len(dossier.packs) > 1 else ""
+        for line in further_facts(pack, question, lang).splitlines():
+            if len(line) <= left:
+                lines.append(name + line)
+                left -= len(line)
+    return Reading(facts="\n".join(lines), passages=passages)
+
+
+def answerable(desk: Desk, brief: Brief, dossier: Dossier, question: str) -> bool:
+    """Whether any fact or document bears on a question. If none does, a call could only say so."""
+    return any(_covers(pack, question) for pack in dossier.packs) or bool(
+        _search(desk, brief, dossier, question)
+    )
+
+
+def within(passages: Iterable[Passage], most: int, least: int = 0) -> tuple[Passage, ...]:
+    """The first passages that fit in `most` characters, and `least` of them even if they do not."""
+    kept: list[Passage] = []
+    for passage in passages:
+        most -= len(passage.text)
+        if most < 0 and len(kept) >= least:
+            break
+        kept.append(passage)
+    return tuple(kept)
+
+
+def _search(desk: Desk, brief: Brief, dossier: Dossier, question: str) -> list[Passage]:
+    """Past research is left out: the prefix has it, and an opinion answers no question."""
+    hits = desk.shelf.search(question, brief.cutoff, [pack.code for pack in dossier.packs], limit=8)
+    return [hit for hit in hits if hit.origin != "research"]
+
+
+def _covers(pack: Pack, question: str) -> bool:
+    names = (
+        name
+        for metric in {fact.metric for fact in pack.facts}
+        for name in (label(metric, "zh"), *_SUBJECTS.get(metric, ()))
+    )
+    return any(name in question.lower() for name in names) or bool(further_facts(pack, question, "zh"))

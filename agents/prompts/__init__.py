@@ -1,0 +1,29 @@
+"""Prompts are Jinja files named NAME.LANG.jinja. A missing variable is an error."""
+
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from agents.evidence.marks import mark
+from storage.text import Lang
+
+FOLDER = Path(__file__).parent
+
+
+@cache
+def _environment(folder: Path) -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader([folder, FOLDER]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters["marked"] = mark
+    return environment
+
+
+def render(name: str, lang: Lang, folder: Path = FOLDER, /, **values: object) -> str:
+    """A prompt from `folder`. It may include the files kept here, such as a card's reading."""
+    return _environment(folder).get_template(f"{name}.{lang}.jinja").render(values).strip()

@@ -1,0 +1,104 @@
+"""From the requests in an analyst's reply to follow-up cards. The engine applies depth, count and budget."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, NamedTuple, get_args
+
+from pydantic import JsonValue, WithJsonSchema
+
+from agents import roster
+from agents.dossier import pack_card
+from agents.evidence.marks import mark
+from agents.findings import Referral
+from agents.followups import extract, needs_model
+from agents.lookup import answerable, look_up
+from agents.models.protocol import RULES
+from agents.plan import CardSpec
+from agents.replies import WIDTH, shaped
+from agents.speaker import Speaker, says_something
+from storage.errors import Problem
+from storage.frozen import Frozen
+
+QUESTION = 70
+# Characters of further facts and passages for a follow-up.
+READING = 900
+# Requests past this are a model in a loop, and are not kept even as leads.
+MOST_REQUESTS = 12
+
+
+class Requests(Frozen):
+    # Read from the reply's text, which may hold them in any form.
+    followups: JsonValue = None
+
+
+class Referred(NamedTuple):
+    referrals: tuple[Referral, ...]
+    cards: tuple[CardSpec, ...]
+    unread: bool
+
+
+def requests_field(speaker: Speaker) -> Any:
+    """The schema asks for a tidy list, but anything is let through: no request is worth a repair call."""
+    desks = [desk for desk in get_args(roster.Desk) if desk != "editorial"]
+    request = {
+        "type": "object",
+        "properties": {
+            "desk": {"type": "string", "enum": desks},
+            "question": {"type": "string", "maxLength": QUESTION * WIDTH[speaker.job.lang]},
+        },
+    }
+    most = max(1, speaker.brief.followups_per_card)
+    return Annotated[JsonValue, WithJsonSchema({"type": "array", "items": request, "maxItems": most})]
+
+
+def refer(speaker: Speaker, reply: str, room: int) -> Referred:
+    """`room` is how many follow-ups, over all generations, the budget can spare for this card."""
+    desk, job, brief, dossier = speaker.desk, speaker.job, speaker.brief, speaker.dossier
+    requests, unread = extract(reply, desk.roster), False
+    if speaker.model != RULES and needs_model(reply, desk.roster):
+        try:
+            shape = shaped(Requests, followups=requests_field(speaker))
+            read = speaker.read("extraction", shape, Requests, text=reply).text
+            # Read together, so that a request which both found is kept once.
+            requests = extract(f"{reply}\n\n{read}", desk.roster)
+        except Problem:
+            unread = True
+
+    referrals: list[Referral] = []
+    asked = 0
+    for request in requests[:MOST_REQUESTS]:
+        if not says_something(question := speaker.said(request.question)):
+            continue
+        analyst = desk.roster.match(request.name, dossier.company)
+        fate: dict[str, Any]
+        if analyst is None:
+            fate = {"held": "unknown_colleague"}
+        elif not answerable(desk, brief, dossier, question.text):
+            fate = {"held": "no_data"}
+        elif asked >= brief.followups_per_card:
+            fate = {"held": "per_card"}
+        else:
+            asked += 1
+            reading = look_up(desk, brief, dossier, question.text, job.lang, READING)
+            fate = {"key": f"{job.spec.key}-f{asked}", "reading": reading}
+        referrals.append(
+            Referral(to=request.name[:80], analyst=analyst and analyst.id, question=question, **fate)
+        )
+    return Referred(tuple(referrals), _cards(speaker, [r for r in referrals if r.key], room), unread)
+
+
+def _cards(speaker: Speaker, referrals: Sequence[Referral], room: int) -> tuple[CardSpec, ...]:
+    job, pack = speaker.job, pack_card(speaker.job)
+    assert pack
+    left = max(0, room - len(referrals)) // max(1, len(referrals))
+    return tuple(
+        CardSpec(
+            key=str(referral.key),
+            kind="followup",
+            title=mark(referral.question),
+            analyst=referral.analyst,
+            params={"asker": job.spec.key, "room": left if index < room else -1},
+            needs=(pack.spec.key, job.spec.key),
+            optional=True,
+        )
+        for index, referral in enumerate(referrals)
+    )

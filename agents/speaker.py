@@ -1,0 +1,103 @@
+"""How any card speaks: prompt, ask, check every word, and send wrong figures back once."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from agents import prompts
+from agents.brief import Brief
+from agents.desk import Desk
+from agents.dossier import Dossier, dossier_of
+from agents.evidence.marks import contradicted
+from agents.evidence.records import Figure
+from agents.findings import Reading, Said
+from agents.models.protocol import Answer, Message, R, Request
+from agents.plan import Job
+from storage.errors import Problem
+
+
+class Speaker:
+    """One attempt at a card that an analyst answers."""
+
+    def __init__(self, desk: Desk, job: Job, dossier: Dossier | None = None) -> None:
+        assert job.spec.analyst, "a speaking card has an analyst"
+        self.desk = desk
+        self.job = job
+        self.brief = Brief.of(job)
+        self.dossier = dossier or dossier_of(job)
+        self.analyst = desk.roster[job.spec.analyst]
+        self.model = self.brief.model_for(job.spec.kind, self.analyst)
+        self._caller = desk.models.caller(job)
+        self._reading = Reading()
+        self._checked: dict[str, Said] = {}
+
+    def speak(
+        self,
+        prompt: str,
+        reply: type[R],
+        by_rules: Callable[[], R],
+        *,
+        reading: Reading | None = None,
+        folder: Path = prompts.FOLDER,
+        temperature: float = 0.3,
+        **values: object,
+    ) -> Answer[R]:
+        """Answer the prompt file `prompt`. Pass each text of the reply through `said` before keeping it."""
+        self._reading = reading or Reading()
+        task = prompts.render(
+            prompt, self.job.lang, folder, role=self.analyst, reading=self._reading, **values
+        )
+        turns = [Message(role="user", content=task)]
+        request = Request(self.dossier.prefix, turns, reply, by_rules, temperature, stream=True)
+        first = self._caller.ask(self.model, request)
+        if not (wrong := self._wrong(first)):
+            return first
+        correction = prompts.render("correction", self.job.lang, figures=wrong)
+        turns = [
+            *turns,
+            Message(role="assistant", content=first.value.model_dump_json()),
+            Message(role="user", content=correction),
+        ]
+        # The first reply is paid for and its faults are marked, so it is kept unless this one improves on it.
+        with suppress(Problem):
+            second = self._caller.ask(self.model, replace(request, turns=turns, stream=False))
+            if len(self._wrong(second)) < len(wrong):
+                return second
+        return first
+
+    def read(self, prompt: str, reply: type[R], by_rules: Callable[[], R], **values: object) -> Answer[R]:
+        """A clerical call, which needs neither the pack nor a role."""
+        turn = Message(role="user", content=prompts.render(prompt, self.job.lang, **values))
+        model = self.brief.models.get(prompt, self.model)
+        return self._caller.ask(model, Request("", [turn], reply, by_rules, temperature=0))
+
+    def said(self, text: str) -> Said:
+        if text not in self._checked:
+            self._checked[text] = self.dossier.check(text, self.job.card_id, self._reading.passages)
+        return self._checked[text]
+
+    def each(self, texts: list[str]) -> tuple[Said, ...]:
+        """The texts that say something, once each."""
+        return tuple(said for said in map(self.said, dict.fromkeys(texts)) if says_something(said))
+
+    def _wrong(self, answer: Answer[R]) -> list[Figure]:
+        texts = _texts(answer.value.model_dump())
+        found = (figure for text in texts for figure in contradicted(self.said(text)))
+        return list({(figure.text, figure.fact_ids): figure for figure in found}.values())
+
+
+# What models write where they were asked to leave a field empty.
+_NOTHING = {"", "无", "暂无", "没有", "none", "na", "null"}
+
+
+def says_something(said: Said) -> bool:
+    return "".join(filter(str.isalnum, said.text)).lower() not in _NOTHING
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _texts(part)

@@ -1,0 +1,114 @@
+"""What the rules model says in committee. A point is a signal, and is weighed against the others."""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain, zip_longest
+
+from agents.by_rules import Noticed, noticed, sentences
+from agents.findings import Finding
+from committee.records import Hearing, Point
+from committee.replies import Decision, Decisions, Defence, Listing, Objection, Proposal, Ruling
+from storage.market.records import Pack
+from storage.text import Lang, Text
+
+# The topics in which bad news undermines good news. Bad news is offset only within its own topic.
+RESTS_ON = {
+    "growth": ("earnings_quality",),
+    "earnings_quality": ("balance_sheet",),
+    "valuation": ("growth", "earnings_quality"),
+    "price": ("growth",),
+}
+
+_ASSUMPTIONS = {
+    "growth": Text(zh="最近一期的增速会延续。", en="The latest rate of growth will last."),
+    "earnings_quality": Text(
+        zh="利润与现金的关系不是季节性的。", en="The relation of profit to cash is not seasonal."
+    ),
+    "balance_sheet": Text(zh="期末余额代表常态。", en="Period-end balances are typical."),
+    "valuation": Text(zh="过去的估值区间仍然适用。", en="The past range of valuations still applies."),
+    "price": Text(zh="近期走势反映了基本面。", en="Recent prices reflect the business."),
+    "events": Text(
+        zh="公告标题反映了事情的分量。", en="The announcement matters as much as its title suggests."
+    ),
+}
+_CONTRARY = Text(zh="数据里有相反的信号：", en="The data also point the other way. ")
+_THIN = Text(
+    zh="没有找到相反的信号，但这可能只是一时的现象。",
+    en="No signal points the other way, but this may be passing.",
+)
+_UNOPPOSED = Text(
+    zh="答辩的数字已核实，数据里没有相反的信号。",
+    en="The rebuttal's figures are verified, and no signal opposes it.",
+)
+_WEIGHED = Text(
+    zh="支持它的信号有{pro}个，相反的有{con}个。", en="Signals for it: {pro}. Signals against it: {con}."
+)
+_UNEXPLAINED = Text(zh="答辩没有解释：", en=" The rebuttal leaves this unexplained: ")
+
+
+def listing(packs: Sequence[Pack], positions: Mapping[str, Finding], most: int, lang: Lang) -> Listing:
+    held = [
+        (n, [label for label, finding in positions.items() if finding.view and n.claim in finding.view.text])
+        for n in noticed(packs, lang)
+    ]
+    held = sorted((pair for pair in held if pair[1]), key=lambda pair: -len(pair[1]))
+    # Warnings and good news take turns, as do companies, so that neither side goes unexamined.
+    sides = (
+        [pair for pair in held if pair[0].signal.tone == tone and pair[0].pack is pack]
+        for tone in ("negative", "positive")
+        for pack in packs
+    )
+    turns = [pair for pair in chain.from_iterable(zip_longest(*sides)) if pair]
+    return Listing(
+        points=[
+            Proposal(
+                text=sentences([n.claim], lang),
+                supporters=labels,
+                assumption=_ASSUMPTIONS[n.signal.topic][lang],
+            )
+            for n, labels in turns[:most]
+        ]
+    )
+
+
+def objection(packs: Sequence[Pack], point: Point, lang: Lang) -> Objection:
+    support, against = _weigh(packs, point, lang)
+    text = _CONTRARY[lang] + sentences((n.text for n in against[:2]), lang) if against else _THIN[lang]
+    return Objection(challenge=text, falsifier=sentences((n.test for n in support[:1]), lang))
+
+
+def defence(packs: Sequence[Pack], point: Point, lang: Lang) -> Defence:
+    return Defence(rebuttal=sentences((n.text for n in _weigh(packs, point, lang)[0][:2]), lang))
+
+
+def ruling(packs: Sequence[Pack], hearings: Mapping[str, Hearing], lang: Lang) -> Ruling:
+    decisions = {label: _decide(packs, hearing, lang) for label, hearing in hearings.items()}
+    upheld = [label for label, decision in decisions.items() if decision.status == "upheld"]
+    # It writes no conclusion: the report's list of upheld points says all that it knows.
+    return Ruling(rulings=Decisions(**decisions), relies_on=upheld)
+
+
+def _decide(packs: Sequence[Pack], hearing: Hearing, lang: Lang) -> Decision:
+    support, against = _weigh(packs, hearing.point, lang)
+    if hearing.bar or not support:
+        return Decision(reason="", status="disputed")
+    if not against:
+        return Decision(reason=_UNOPPOSED[lang], status="upheld")
+    reason = _WEIGHED[lang].format(pro=len(support), con=len(against))
+    if len(support) > len(against):
+        return Decision(reason=reason, status="upheld")
+    return Decision(
+        reason=reason + _UNEXPLAINED[lang] + sentences([against[0].claim], lang), status="disputed"
+    )
+
+
+def _weigh(packs: Sequence[Pack], point: Point, lang: Lang) -> tuple[list[Noticed], list[Noticed]]:
+    """The signals for a point, its own first, and those against it."""
+    everything = noticed(packs, lang)
+    own = next((n for n in everything if sentences([n.claim], lang) == point.text.text), None)
+    if own is None:
+        return [], []
+    topic, tone = own.signal.topic, own.signal.tone
+    topics = (topic, *(RESTS_ON.get(topic, ()) if tone == "positive" else ()))
+    others = [n for n in everything if n.pack is own.pack and n is not own and n.signal.topic in topics]
+    allies = [n for n in others if n.signal.tone == tone and n.signal.topic == topic]
+    return [own, *allies], [n for n in others if n.signal.tone != tone]

@@ -1,0 +1,5 @@
+"""The committee's prompt files."""
+
+from pathlib import Path
+
+FOLDER = Path(__file__).parent

@@ -1,0 +1,203 @@
+"""The report's card. Code assembles the result from whatever finished, and names what did not."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from agents.brief import Brief
+from agents.by_rules import noticed, sentences
+from agents.desk import Desk
+from agents.dossier import Dossier, delivered, dossier_of, findings_of, output_of, pack_card
+from agents.evidence.marks import mark
+from agents.findings import Finding, Reading, Referral, Said
+from agents.plan import Job, Outcome
+from agents.speaker import says_something
+from committee.records import BARS, STATUSES, Hearing
+from committee.ruling import minutes_of
+from storage.text import Lang, Text
+from whiteboard.flows.planner import Planned
+from whiteboard.flows.research import PLANNER
+from whiteboard.flows.result import Failure, Lead, Result, Ruled, Ticket, Unasked, cite, claim, studied
+
+_TITLE = Text(zh="{}研究纪要", en="Research minutes on {}")
+
+
+def write_report(desk: Desk, job: Job) -> Outcome:
+    brief, dossier, lang = Brief.of(job), dossier_of(job), job.lang
+    findings = [*brief.findings, *findings_of(job, "analyst"), *findings_of(job, "followup")]
+    minutes = minutes_of(job)
+    disputed = [hearing for hearing in minutes.hearings if hearing.status == "disputed"]
+    leads = [lead for finding in findings for lead in _leads(job, finding)]
+    risks = _distinct(
+        [*(risk for finding in findings for risk in finding.risks), *_warnings_in_data(job, dossier)]
+    )
+    to_verify = _distinct(
+        [
+            *(hearing.falsifier for hearing in disputed if hearing.falsifier),
+            *(item for finding in findings for item in finding.to_verify),
+            *(lead.question for lead in leads if lead.why == "no_data"),
+        ]
+    )
+    said = [
+        *([dossier.question] if dossier.question else []),
+        *(text for finding in findings for text in finding.said),
+        *(text for hearing in minutes.hearings for text in hearing.said),
+        *minutes.dissent,
+        *([minutes.conclusion] if minutes.conclusion else []),
+        *risks,
+    ]
+    figures = cite(said)
+    upheld = [hearing.point.text for hearing in minutes.hearings if hearing.status == "upheld"]
+    result = Result(
+        conclusion=" ".join(map(_plain, [minutes.conclusion] if minutes.conclusion else upheld)),
+        points=tuple(_ruled(hearing, lang) for hearing in minutes.hearings),
+        risks=tuple(map(_plain, risks)),
+        to_verify=tuple(map(_plain, to_verify)),
+        figures=figures,
+        tickets=(
+            *(Ticket(kind="disputed", text=_plain(h.point.text), card=h.point.text.card) for h in disputed),
+            *(Ticket(kind="verify", text=_plain(item), card=item.card) for item in to_verify),
+        ),
+        question=dossier.question,
+        reviews=brief.reviews,
+        minutes=minutes,
+        findings=tuple(map(_without_readings, findings)),
+        risk_notes=risks,
+        verify_notes=to_verify,
+        leads=tuple(leads),
+        failures=tuple(
+            Failure(
+                card=p.id,
+                title=p.spec.title,
+                analyst=p.spec.analyst,
+                error=p.error,
+                over_budget=p.over_budget,
+            )
+            for p in job.parents.values()
+            if p.status != "completed"
+        ),
+        warnings=tuple(_warnings(job, dossier, findings, said)),
+        companies=tuple(studied(pack, figures) for pack in dossier.packs),
+        documents=tuple(dict.fromkeys(passage.title for passage in dossier.pinned)),
+        names={a.id: a.name for a in desk.roster if a.id in _involved(job, findings)},
+    )
+    _shelve(desk, brief, dossier, minutes.hearings, lang)
+    return delivered(result, result.conclusion)
+
+
+def _plain(said: Said) -> str:
+    doubtful = tuple(figure for figure in said.figures if figure.status in ("contradicted", "unverified"))
+    return mark(said.model_copy(update={"figures": doubtful, "quotations": ()}))
+
+
+def _ruled(hearing: Hearing, lang: Lang) -> Ruled:
+    chair = _plain(hearing.reason) if hearing.reason else ""
+    reason = BARS[hearing.bar][lang] if hearing.bar else chair
+    return Ruled(text=_plain(hearing.point.text), status=hearing.status, reason=reason)
+
+
+def _warnings_in_data(job: Job, dossier: Dossier) -> list[Said]:
+    """The pack's negative signals, which are risks whether or not an analyst mentioned them."""
+    pack = pack_card(job)
+    warnings = [n for n in noticed(dossier.packs, job.lang) if n.signal.tone == "negative"]
+    colon = "：" if job.lang == "zh" else ". "
+    texts = (sentences([n.claim + colon + n.signal.text[job.lang].rstrip("。.")], job.lang) for n in warnings)
+    return [dossier.check(text, pack.id) for text in texts] if pack else []
+
+
+def _distinct(texts: Iterable[Said]) -> tuple[Said, ...]:
+    """Without texts that repeat an earlier one's words, or argue from just the same figures."""
+    from rapidfuzz import fuzz
+
+    kept: list[Said] = []
+    for said in filter(says_something, texts):
+        claims = set(map(claim, said.figures))
+        if not any(
+            claims == set(map(claim, other.figures))
+            and (len(claims) > 1 or fuzz.ratio(said.text, other.text) >= 92)
+            for other in kept
+        ):
+            kept.append(said)
+    return tuple(kept)
+
+
+def _leads(job: Job, finding: Finding) -> Iterator[Lead]:
+    for referral in finding.referrals:
+        if why := referral.held or _unanswered(job, finding, referral):
+            yield Lead(
+                question=referral.question,
+                asked_by=finding.analyst,
+                to=referral.to,
+                analyst=referral.analyst,
+                why=why,
+            )
+
+
+def _unanswered(job: Job, finding: Finding, referral: Referral) -> Unasked | None:
+    asker = next((parent for parent in job.parents.values() if parent.id == finding.card), None)
+    if asker is None or referral.key is None:
+        return None
+    if refusal := asker.refused.get(referral.key):
+        return None if refusal == "merged" else refusal
+    card = job.parents.get(referral.key)
+    if card and card.status == "completed":
+        return None
+    return "budget" if card and card.over_budget else "failed"
+
+
+def _without_readings(finding: Finding) -> Finding:
+    """Passages would make the result many times longer, and the asker's card has them."""
+    return finding.model_copy(
+        update={"referrals": tuple(r.model_copy(update={"reading": Reading()}) for r in finding.referrals)}
+    )
+
+
+def _involved(job: Job, findings: Sequence[Finding]) -> set[str | None]:
+    asked = (referral.analyst for finding in findings for referral in finding.referrals)
+    return {*asked, *(f.analyst for f in findings), *(parent.spec.analyst for parent in job.parents.values())}
+
+
+def _warnings(
+    job: Job, dossier: Dossier, findings: Sequence[Finding], said: Sequence[Said]
+) -> Iterator[Text]:
+    for name, card in {name: text.card for text in reversed(said) for name in text.wrong_names}.items():
+        yield Text(
+            zh=f"卡片 {card} 把研究对象写成了“{name}”，它的判断可能说的是另一家公司。",
+            en=f"Card {card} calls the subject “{name}”, so its judgement may be about another company.",
+        )
+    yield from dossier.skipped
+    if dossier.readers is not None:
+        count = len(dossier.readers)
+        yield Text(
+            zh=f"指定的文件较长：{count} 位分析师读了全文，其余卡片读的是开头和与各自问题相关的段落。",
+            en=f"The pinned documents are long. Analysts who read them whole: {count}. "
+            "Other cards read their openings and the passages that bear on their own question.",
+        )
+    planned = output_of(job, PLANNER, Planned) or Planned()
+    if unknown := ", ".join(planned.unknown_companies):
+        yield Text(
+            zh=f"规划员提到的这些公司无法确定，没有研究：{unknown}",
+            en=f"The planner named companies that could not be identified, and were not studied: {unknown}",
+        )
+    if unknown := ", ".join(planned.unknown_analysts):
+        yield Text(
+            zh=f"规划员把问题分给了名单上没有的人，这些卡片没有执行：{unknown}",
+            en=f"The planner gave cards to analysts who are not on the roster, and they did not run: {unknown}",
+        )
+    for card in (finding.card for finding in findings if finding.unread_requests):
+        yield Text(
+            zh=f"卡片 {card} 似乎提出了追问，但未能读出。",
+            en=f"Card {card} seems to ask for a follow-up, which could not be read.",
+        )
+
+
+def _shelve(desk: Desk, brief: Brief, dossier: Dossier, hearings: Sequence[Hearing], lang: Lang) -> None:
+    """Keep the committee's rulings for later sessions, which read them as opinion."""
+    if not any(hearing.chair for hearing in hearings):
+        return
+    lines = (f"{STATUSES[h.status][lang]}: {mark(h.point.text)} {_ruled(h, lang).reason}" for h in hearings)
+    names = ", ".join(pack.name for pack in dossier.packs) or brief.question[:40]
+    # An evening filing carries tomorrow's date, and so must what was learnt from it.
+    dates = [fact.published for pack in dossier.packs for fact in pack.facts if fact.published]
+    dates += [notice.published for pack in dossier.packs for notice in pack.announcements]
+    codes = [pack.code for pack in dossier.packs]
+    text = "\n".join([names, *lines])
+    desk.shelf.add_text(_TITLE[lang].format(names), text, "research", max([brief.cutoff.day, *dates]), codes)

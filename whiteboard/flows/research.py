@@ -1,0 +1,87 @@
+"""The plan of a research or committee session.
+
+    pack → analysts → follow-ups ∥ consensus → challenges → rebuttals → ruling → report
+
+A planner chooses the analysts for a free question. The consensus card spawns the committee's other cards.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from agents.gather import Order, Seat
+from agents.plan import CardSpec, Plan
+from agents.roster import Roster
+from committee.consensus import MOST_CALLS, consensus_card
+from storage.market.records import Company
+from storage.text import Lang, Text
+
+PACK = "pack"
+PLANNER = "planner"
+REPORT = "report"
+MOST_COMPANIES = 5
+
+_PACK = Text(zh="准备数据", en="Gather the evidence")
+_PLANNER = Text(zh="拆解问题", en="Plan the research")
+_POSITION = Text(zh="独立观点", en="Independent position")
+_REPORT = Text(zh="报告", en="Report")
+
+
+def panel_plan(roster: Roster, company: Company, lang: Lang) -> Plan:
+    """Code picks the analysts, by the company's kind and industry."""
+    seats = [
+        Seat(key=f"a{n}-{analyst.id}", analyst=analyst.id)
+        for n, analyst in enumerate(roster.panel(company), 1)
+    ]
+    return _plan(study(PACK, seats, lang), lang, needs=(PACK,))
+
+
+def review_plan(lang: Lang) -> Plan:
+    """The positions are an earlier session's, and come with the brief."""
+    return _plan(study(PACK, [], lang), lang, needs=(PACK,))
+
+
+def question_plan(lang: Lang, *, evidence: bool) -> Plan:
+    """With `evidence`, the question names companies or pins documents, and the planner reads them first."""
+    first = (
+        [CardSpec(key=PACK, kind="pack", title=_PACK[lang], params={"calls": MOST_CALLS + 5})]
+        if evidence
+        else []
+    )
+    needs = tuple(card.key for card in first)
+    planner = CardSpec(key=PLANNER, kind="planner", title=_PLANNER[lang], analyst=PLANNER, needs=needs)
+    return _plan([*first, planner], lang, needs)
+
+
+def study(
+    pack: str,
+    seats: Sequence[Seat],
+    lang: Lang,
+    companies: Sequence[Company] = (),
+    titles: Mapping[str, str] | None = None,
+    after: Mapping[str, tuple[str, ...]] | None = None,
+) -> list[CardSpec]:
+    """A pack card with the key `pack`, a card for each seat, and the card that starts their review."""
+    order = Order(companies=tuple(companies), seats=tuple(seats), calls=len(seats) + MOST_CALLS)
+    analysts = [
+        CardSpec(
+            key=seat.key,
+            kind="analyst",
+            title=(titles or {}).get(seat.key, _POSITION[lang]),
+            analyst=seat.analyst,
+            params={"question": seat.question} if seat.question else {},
+            needs=(pack,),
+            after=(after or {}).get(seat.key, ()),
+        )
+        for seat in seats
+    ]
+    return [
+        CardSpec(key=pack, kind="pack", title=_PACK[lang], params=order.model_dump(mode="json")),
+        *analysts,
+        consensus_card(pack, [seat.key for seat in seats], lang),
+    ]
+
+
+def _plan(cards: Sequence[CardSpec], lang: Lang, needs: tuple[str, ...]) -> Plan:
+    # Without data there is nothing to report. Any other failure is named in a partial report.
+    after = tuple(card.key for card in cards if card.key not in needs)
+    report = CardSpec(key=REPORT, kind="report", title=_REPORT[lang], needs=needs, after=after, stage=2)
+    return Plan(cards=(*cards, report), result=REPORT)

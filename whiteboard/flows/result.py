@@ -1,0 +1,121 @@
+"""A research or committee session's result. It holds the facts it cites, so a view needs nothing else."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+from typing import Literal
+
+from agents.evidence.records import Figure
+from agents.findings import Finding, Said
+from committee.records import Minutes, Status
+from storage.frozen import Frozen
+from storage.market.metrics import describe
+from storage.market.records import Fact, Gap, Pack
+from storage.text import Text
+
+Unasked = Literal["unknown_colleague", "no_data", "per_card", "depth", "count", "budget", "failed"]
+
+
+class Cited(Figure):
+    """A figure in something that `card` said. Offsets are into that text."""
+
+    card: str
+    introduced_by: str
+
+
+class Studied(Frozen):
+    """A company, and the part of its pack that the result refers to."""
+
+    code: str
+    name: str
+    facts: dict[str, Fact]
+    missing: tuple[Gap, ...]
+    # When the latest statement was published, and the latest trading day with data.
+    latest_statement: date | None
+    latest_bar: date | None
+
+
+class Ruled(Frozen):
+    text: str
+    status: Status
+    reason: str
+
+
+class Lead(Frozen):
+    """A question for a colleague that was not answered in this session."""
+
+    question: Said
+    asked_by: str
+    to: str
+    analyst: str | None
+    why: Unasked
+
+
+class Ticket(Frozen):
+    """Something for a person to settle."""
+
+    kind: Literal["disputed", "verify"]
+    text: str
+    card: str
+
+
+class Failure(Frozen):
+    card: str
+    title: str
+    analyst: str | None
+    error: str | None
+    over_budget: bool
+
+
+class Result(Frozen):
+    # For scripts: plain text, in which figures that are not verified keep their marks.
+    conclusion: str
+    points: tuple[Ruled, ...]
+    risks: tuple[str, ...]
+    to_verify: tuple[str, ...]
+    figures: tuple[Cited, ...]
+    tickets: tuple[Ticket, ...]
+    # For views: each text with its figures and its card.
+    question: Said | None
+    reviews: str | None
+    minutes: Minutes
+    findings: tuple[Finding, ...]
+    risk_notes: tuple[Said, ...]
+    verify_notes: tuple[Said, ...]
+    leads: tuple[Lead, ...]
+    failures: tuple[Failure, ...]
+    warnings: tuple[Text, ...]
+    companies: tuple[Studied, ...]
+    documents: tuple[str, ...]
+    # Analysts' names, by id.
+    names: dict[str, Text]
+
+
+def claim(figure: Figure) -> tuple[object, ...]:
+    """What makes two figures the same claim. A right one is the same however it is rounded."""
+    wording = "" if figure.status == "verified" else figure.text
+    return figure.status, figure.code, figure.metric, figure.period, figure.fact_ids, wording, figure.citation
+
+
+def cite(texts: Iterable[Said]) -> tuple[Cited, ...]:
+    """Every figure in texts that are given in the order they were said."""
+    first: dict[tuple[object, ...], str] = {}
+    return tuple(
+        Cited(**dict(figure), card=said.card, introduced_by=first.setdefault(claim(figure), said.card))
+        for said in dict.fromkeys(texts)
+        for figure in said.figures
+    )
+
+
+def studied(pack: Pack, figures: Sequence[Figure]) -> Studied:
+    cited = {fact_id for figure in figures if figure.code == pack.code for fact_id in figure.fact_ids}
+    kinds = [(fact, metric.kind) for fact in pack.facts if (metric := describe(fact.metric))]
+    statements = [fact for fact, kind in kinds if kind == "flow" and fact.published]
+    bars = [fact.period for fact in pack.facts if fact.metric in ("close", "pct_change")]
+    return Studied(
+        code=pack.code,
+        name=pack.name,
+        facts={fact.id: fact for fact in pack.facts if fact.id in cited},
+        missing=pack.missing,
+        latest_statement=max((fact.published for fact in statements if fact.published), default=None),
+        latest_bar=date.fromisoformat(max(bars)) if bars else None,
+    )

@@ -1,0 +1,35 @@
+"""Which handler does each kind of card."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+
+from agents.analyst import follow_up, state_position
+from agents.desk import Desk
+from agents.gather import gather
+from agents.plan import Handler, Job, Outcome
+from committee.consensus import list_points
+from committee.hearing import challenge, rebut
+from committee.ruling import rule
+from whiteboard.flows.planner import plan
+from whiteboard.flows.report import write_report
+
+if TYPE_CHECKING:
+    from whiteboard.app import App
+
+KINDS: Mapping[str, Callable[[Desk, Job], Outcome]] = {
+    "pack": gather,
+    "planner": plan,
+    "analyst": state_position,
+    "followup": follow_up,
+    "consensus": list_points,
+    "challenge": challenge,
+    "rebuttal": rebut,
+    "ruling": rule,
+    "report": write_report,
+}
+
+
+def handlers(app: "App") -> Mapping[str, Handler]:
+    desk = Desk(roster=app.roster, models=app.models, shelf=app.library, source=app.source)
+    return {kind: partial(handle, desk) for kind, handle in KINDS.items()}

@@ -1,0 +1,220 @@
+"""Opening research and committee sessions. Bad input is refused here, before anything is stored or spent."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from agents.brief import Brief
+from agents.dossier import Dossier
+from agents.models.protocol import RULES
+from agents.plan import OUTPUT, Plan
+from storage.errors import BadInput
+from storage.library.documents import clean
+from storage.market.cutoff import parse_cutoff
+from storage.market.names import looks_like_stock, mentioned, resolve, tidy, unmarked
+from storage.market.records import Company, Cutoff
+from storage.market.sources import DEMO_AS_OF, DEMO_CODE
+from whiteboard.app import App
+from whiteboard.engine.change import Change
+from whiteboard.engine.records import Limits, NewSession, Priority, Subject
+from whiteboard.flows.research import MOST_COMPANIES, panel_plan, question_plan, review_plan
+from whiteboard.flows.result import Result
+from whiteboard.handlers import KINDS
+from whiteboard.operations.library import pin
+
+# Anything longer is a document, and can be pinned as one.
+LONGEST_QUESTION = 20_000
+
+
+def research(
+    app: App,
+    subject: str,
+    question: str | None = None,
+    as_of: str | None = None,
+    docs: Sequence[Path] = (),
+    *,
+    priority: Priority = Priority.MANUAL,
+    alongside: Callable[[Change], None] | None = None,
+) -> str:
+    """Open a session on a stock or a free question, and return its id."""
+    brief = brief_for(app, subject, question, as_of, docs)
+    if brief.stock:
+        plan = panel_plan(app.roster, brief.stock, app.settings.lang)
+    else:
+        plan = question_plan(app.settings.lang, evidence=bool(brief.companies or brief.documents))
+    return app.engine.open(new_session(app, "research", brief, plan, priority), alongside)
+
+
+def committee(app: App, subject: str, as_of: str | None = None, docs: Sequence[Path] = ()) -> str:
+    """Open a review of a stock or a motion."""
+    brief = brief_for(app, subject, None, as_of, docs)
+    return _convene(app, brief)
+
+
+def review(
+    app: App, session_id: str, motion: str | None, as_of: str | None, docs: Sequence[Path] = ()
+) -> str:
+    """Open a review of an earlier session, on the packs that it froze."""
+    session = app.board.session(session_id)
+    packs = [card for card in session.cards if card.kind == "pack" and card.status == "completed"]
+    result = session.result if isinstance(session.result, dict) else {}
+    # A debate has no positions, so members take theirs on its thesis.
+    findings, thesis = (
+        Result.model_validate(result).findings if "findings" in result else (),
+        result.get("thesis"),
+    )
+    if not packs or not (findings or thesis):
+        raise BadInput(
+            f"会话 {session_id} 还没有可供审议的观点。",
+            f"Session {session_id} has no findings to review yet.",
+        )
+    if as_of is not None and parse_cutoff(as_of).day != session.as_of:
+        raise BadInput(
+            f"会话 {session_id} 的截止日是 {session.as_of}，审议它不能改用别的日期。",
+            f"Session {session_id} is as of {session.as_of}, and cannot be reviewed as of another day.",
+        )
+    earlier = Brief.model_validate(app.board.archive.latest_session(session_id).session.params)
+    frozen = Dossier.model_validate_json(app.board.files(packs[-1])[OUTPUT]).packs
+    cutoff = Cutoff(day=session.as_of)
+    if motion and looks_like_stock(motion):
+        if resolve(app.source(earlier.data), motion).code not in [pack.code for pack in frozen]:
+            raise BadInput(
+                f"会话 {session_id} 研究的不是 {motion}。", f"Session {session_id} is not about {motion}."
+            )
+        motion = None
+    brief = _settled(app, cutoff, earlier.data).model_copy(
+        update={
+            "stock": earlier.stock,
+            "companies": earlier.companies,
+            "question": _question(motion or (thesis if isinstance(thesis, str) else earlier.question)),
+            "documents": _pinned(app, docs, cutoff, earlier.companies, earlier.documents),
+            "reviews": session_id,
+            "packs": frozen,
+            "findings": findings,
+        }
+    )
+    return _convene(app, brief)
+
+
+def demo(app: App) -> str:
+    """Research the sample's fictional company. No setting can make this call a paid model."""
+    company = resolve(app.source("sample"), DEMO_CODE)
+    brief = Brief(
+        stock=company,
+        companies=(company,),
+        cutoff=Cutoff(day=DEMO_AS_OF),
+        data="sample",
+        model=RULES,
+        models=dict.fromkeys(KINDS, RULES),
+    )
+    session = new_session(app, "research", brief, panel_plan(app.roster, company, app.settings.lang))
+    return app.engine.open(session.model_copy(update={"limits": Limits()}))
+
+
+def brief_for(app: App, subject: str, question: str | None, as_of: str | None, docs: Sequence[Path]) -> Brief:
+    subject, cutoff, source = subject.strip(), parse_cutoff(as_of), app.source()
+    if not subject:
+        raise BadInput("请给出一只股票或一个问题。", "Give a stock or a question.")
+    brief = _settled(app, cutoff, app.settings.data)
+    stock = resolve(source, subject) if looks_like_stock(subject[:LONGEST_QUESTION]) else None
+    question = _question("\n".join(filter(None, (None if stock else subject, question))))
+    named = mentioned(source, question) if question else []
+    companies = tuple(dict.fromkeys([stock, *named] if stock else named))
+    if len(companies) > MOST_COMPANIES:
+        raise BadInput(
+            f"问题提到了 {len(companies)} 家公司，一次最多研究 {MOST_COMPANIES} 家。",
+            f"The question names {len(companies)} companies; a session takes at most {MOST_COMPANIES}.",
+        )
+    if not companies and brief.model_for("planner", app.roster["planner"]) == RULES:
+        raise BadInput(
+            "规则模型只能研究问题里点名的公司，而这个问题没有提到数据源中的任何公司。请写出代码或简称，或换用语言模型。",
+            "The rules model studies only the companies that a question names, and this one names none that "
+            "the data source has. Give a code or a name, or use a language model.",
+        )
+    documents = _pinned(app, docs, cutoff, companies)
+    return brief.model_copy(
+        update={"stock": stock, "companies": companies, "question": question, "documents": documents}
+    )
+
+
+def new_session(
+    app: App, kind: str, brief: Brief, plan: Plan, priority: Priority = Priority.MANUAL
+) -> NewSession:
+    settings, subject = app.settings, Subject()
+    if company := brief.stock or (brief.companies[0] if len(brief.companies) == 1 else None):
+        # Today's ST mark would tell a past session what became of the company.
+        subject = Subject(code=company.code, name=(tidy if brief.cutoff.present else unmarked)(company.name))
+    named = f"{subject.name} {subject.code} " if brief.stock else ""
+    return NewSession(
+        kind=kind,
+        title=" ".join((named + brief.question).split())[:200],
+        subject=subject,
+        as_of=brief.cutoff.day,
+        lang=settings.lang,
+        model=brief.model,
+        priority=priority,
+        limits=Limits(
+            # A committee hears positions as they stand. What members ask for is kept as leads.
+            max_depth=0 if kind == "committee" else settings.max_depth,
+            max_optional=settings.followups_per_session,
+            max_tokens=settings.max_tokens,
+            max_cost=settings.max_cost,
+        ),
+        params=brief.model_dump(mode="json"),
+        plan=plan,
+    )
+
+
+def _convene(app: App, brief: Brief) -> str:
+    lang = app.settings.lang
+    if brief.findings:
+        plan = review_plan(lang)
+    elif brief.companies:
+        plan = panel_plan(app.roster, brief.companies[0], lang)
+    else:
+        plan = question_plan(lang, evidence=bool(brief.documents))
+    return app.engine.open(new_session(app, "committee", brief, plan))
+
+
+def _settled(app: App, cutoff: Cutoff, data: str) -> Brief:
+    """The settings that the session keeps, once its models are known to be usable."""
+    settings = app.settings
+    if not settings.model:
+        raise BadInput(
+            "还没有设置模型。请用 --model 或环境变量 WHITEBOARD_MODEL 指定一个 litellm 模型，"
+            "例如 deepseek/deepseek-flash（需要 DEEPSEEK_API_KEY）；没有密钥时可用 --model rules。",
+            "No model is set. Name a litellm model with --model or WHITEBOARD_MODEL, such as "
+            "deepseek/deepseek-flash (which needs DEEPSEEK_API_KEY). With no key, use --model rules.",
+        )
+    models = {settings.model, *settings.models.values(), *(a.model for a in app.roster if a.model)}
+    for model in sorted(models):
+        app.models.check(model)
+        if settings.max_cost and app.models.price(model, 1, 1) is None:
+            raise BadInput(
+                f"{model} 的价格未知，无法遵守费用上限。请在 model_options 中写明价格，或改用 --max-tokens。",
+                f"The price of {model} is unknown, so a cost limit cannot hold. "
+                "Give its price in model_options, or use --max-tokens.",
+            )
+    return Brief(
+        cutoff=cutoff,
+        data=data if data in ("akshare", "sample") else str(Path(data).expanduser().resolve()),
+        model=settings.model,
+        models=settings.models,
+        followups_per_card=settings.followups_per_card,
+        max_tokens=settings.max_tokens,
+    )
+
+
+def _question(text: str) -> str:
+    if len(text) > LONGEST_QUESTION:
+        raise BadInput(
+            f"问题超过 {LONGEST_QUESTION:,} 字。请把材料存成文件，用 --doc 指定。",
+            f"The question is over {LONGEST_QUESTION:,} characters. Save the material as a file, and pin it with --doc.",
+        )
+    return clean(text)
+
+
+def _pinned(
+    app: App, docs: Sequence[Path], cutoff: Cutoff, companies: Sequence[Company], kept: Sequence[str] = ()
+) -> tuple[str, ...]:
+    codes = [company.code for company in companies]
+    return tuple(dict.fromkeys([*kept, *(pin(app, path, cutoff, codes) for path in docs)]))

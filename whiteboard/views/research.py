@@ -1,0 +1,185 @@
+"""The body of a research or committee report. What could cost money comes first, and the working last."""
+
+import tomllib
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from agents.findings import Finding, Said
+from committee.records import BARS, STATUSES, Hearing
+from storage.text import Lang
+from whiteboard.engine.records import SessionView
+from whiteboard.flows.result import Lead, Result
+from whiteboard.views.document import Block, Bullets, Document, Heading, Label, Line, Paragraph, Span, section
+from whiteboard.views.sources import Sources
+
+
+@cache
+def _words(lang: Lang) -> dict[str, str]:
+    entries = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    return {name: wording[lang] for name, wording in entries.items()}
+
+
+def body(session: SessionView, lang: Lang) -> Document:
+    writer = _Writer(session, lang)
+    return Document(writer.title(), list(writer.blocks()))
+
+
+class _Writer:
+    def __init__(self, session: SessionView, lang: Lang) -> None:
+        self.session = session
+        self.lang = lang
+        self.words = _words(lang)
+        self.result = result = Result.model_validate(session.result)
+        self.sources = Sources(session.id, result.companies, result.figures, lang)
+        self.authors = {card.id: card.analyst for card in session.cards}
+        self.authors |= {finding.card: finding.analyst for finding in result.findings}
+
+    def title(self) -> str:
+        names = [self.words["company"].format(name=c.name, code=c.code) for c in self.result.companies]
+        return self.words[self.session.kind].format(self.words["comma"].join(names)).strip(" :：")
+
+    def blocks(self) -> Iterator[Block]:
+        result, words, spans = self.result, self.words, self.sources.spans
+        yield from map(Paragraph, self._scope())
+        yield from section(words["caution"], list(self._cautions()))
+        yield from section(words["risks"], [self._signed(risk) for risk in result.risk_notes])
+        yield from section(words["to_verify"], [self._signed(item) for item in result.verify_notes])
+        yield from self._conclusion()
+        if result.minutes.hearings:
+            yield Heading([words["points"]])
+        for number, hearing in enumerate(result.minutes.hearings, 1):
+            yield from self._hearing(number, hearing)
+        yield from section(words["dissent"], [spans(item) for item in result.minutes.dissent])
+        reviewed = any(hearing.chair for hearing in result.minutes.hearings)
+        positions = [self._position(finding) for finding in result.findings if not finding.asked_by]
+        yield from section(words["findings" if reviewed else "unreviewed"], positions)
+        yield from section(words["followups"], [self._answer(f) for f in result.findings if f.asked_by])
+        yield from section(words["leads"], [self._lead(lead) for lead in result.leads])
+        yield from section(words["missing"], list(self._gaps()))
+        yield from self.sources.blocks()
+
+    def _scope(self) -> Iterator[Line]:
+        result, words = self.result, self.words
+        for company in result.companies:
+            dates = {"statement": company.latest_statement, "bar": company.latest_bar}
+            text = words["comma"].join(words[name].format(day) for name, day in dates.items() if day)
+            yield [Label(self._of(company.name) + text, "quiet")]
+        if result.reviews:
+            yield [Label(words["reviews"].format(result.reviews), "quiet")]
+        if result.documents:
+            yield [Label(words["documents"].format(words["comma"].join(result.documents)), "quiet")]
+        if result.question:
+            yield self._field("motion" if self.session.kind == "committee" else "question", result.question)
+
+    def _cautions(self) -> Iterator[Line]:
+        result, words, lang = self.result, self.words, self.lang
+        for company in result.companies:
+            for gap in company.missing:
+                if gap.reason in ("stale", "unavailable"):
+                    yield [
+                        Label(words[gap.reason], "warning"),
+                        words["colon"],
+                        self._of(company.name),
+                        gap.text[lang],
+                    ]
+        spent = any(f.over_budget for f in result.failures) or any(
+            lead.why == "budget" for lead in result.leads
+        )
+        if spent or result.failures:
+            cause = words["spent" if spent else "failures"].format(self.session.id)
+            yield [Label(words["partial"], "warning"), words["colon"], cause]
+        # Cards that failed together, as on a bad key, share a line.
+        causes: dict[str, list[str]] = {}
+        for failure in result.failures:
+            cause = words["over_budget"] if failure.over_budget else failure.error or words["not_run"]
+            who = f"{failure.card} ({self._name(failure.analyst)})" if failure.analyst else failure.card
+            causes.setdefault(cause, []).append(who)
+        for cause, cards in causes.items():
+            yield [words["comma"].join(cards), words["colon"], cause]
+        for warning in result.warnings:
+            yield [warning[lang]]
+
+    def _conclusion(self) -> Iterator[Block]:
+        minutes, words = self.result.minutes, self.words
+        yield Heading([words["conclusion"]])
+        if minutes.conclusion:
+            yield Paragraph(self._signed(minutes.conclusion))
+        if not any(hearing.chair for hearing in minutes.hearings):
+            yield Paragraph([words["no_review" if self.result.failures else "no_points"]])
+            return
+        upheld = [hearing.point.text for hearing in minutes.hearings if hearing.status == "upheld"]
+        count = {"upheld": len(upheld), "disputed": len(minutes.hearings) - len(upheld)}
+        tally = words["none_upheld" if not upheld else "tally" if count["disputed"] else "all_upheld"]
+        yield Paragraph([tally.format_map(count), words["withheld"] if minutes.withheld and upheld else ""])
+        if upheld and not minutes.conclusion:
+            yield Bullets([self.sources.spans(text) for text in upheld])
+
+    def _hearing(self, number: int, hearing: Hearing) -> Iterator[Block]:
+        point, words = hearing.point, self.words
+        status = Label(
+            STATUSES[hearing.status][self.lang], "good" if hearing.status == "upheld" else "warning"
+        )
+        yield Heading([f"{number}. ", status, words["colon"], *self.sources.spans(point.text)], level=3)
+        supporters = words["comma"].join(map(self._name, point.supporters)) or words["nobody"]
+        items: list[Line] = [[Label(words["supporters"]), words["colon"], supporters]]
+        parts = {"assumption": point.assumption, "challenge": hearing.challenge, "rebuttal": hearing.rebuttal}
+        for name, said in parts.items():
+            if said and said.text:
+                items.append(self._field(name, said, signed=name == "rebuttal"))
+        if hearing.bar:
+            overruled = words["overruled"] if hearing.chair == "upheld" else ""
+            items.append([Label(words["barred"]), words["colon"], BARS[hearing.bar][self.lang], overruled])
+        # The reason for a ruling that code overturned would only mislead.
+        if hearing.reason and hearing.reason.text and hearing.chair == hearing.status:
+            items.append(self._field("ruling", hearing.reason))
+        if hearing.falsifier and hearing.falsifier.text:
+            items.append(self._field("falsifier", hearing.falsifier))
+        yield Bullets(items)
+
+    def _position(self, finding: Finding) -> Line:
+        asked = [*self.sources.spans(finding.question), " → "] if finding.question else []
+        return [self._author(finding), self.words["colon"], *asked, *self._joined(finding.argument)]
+
+    def _answer(self, finding: Finding) -> Line:
+        assert finding.question
+        colon = self.words["colon"]
+        question = [
+            self.words["asks"].format(self._name(finding.asked_by)),
+            *self.sources.spans(finding.question),
+        ]
+        return [*question, " ", self._author(finding), colon, *self.sources.spans(finding.analysis)]
+
+    def _lead(self, lead: Lead) -> Line:
+        to = self._name(lead.analyst) if lead.analyst else lead.to
+        note = self.words["lead"].format(asker=self._name(lead.asked_by), to=to, why=self.words[lead.why])
+        return [*self.sources.spans(lead.question), Label(note, "quiet")]
+
+    def _gaps(self) -> Iterator[Line]:
+        for company in self.result.companies:
+            if texts := [
+                gap.text[self.lang] for gap in company.missing if gap.reason in ("absent", "not_applicable")
+            ]:
+                yield [self._of(company.name), self.words["semicolon"].join(texts)]
+
+    def _field(self, name: str, said: Said, *, signed: bool = False) -> Line:
+        text = self._signed(said) if signed else self.sources.spans(said)
+        return [Label(self.words[name]), self.words["colon"], *text]
+
+    def _signed(self, said: Said) -> Line:
+        author = self.authors.get(said.card)
+        name = self._name(author) if author else self.words["signal"]
+        return [*self.sources.spans(said), Label(self.words["signed"].format(name), "quiet")]
+
+    def _joined(self, texts: Sequence[Said]) -> list[Span]:
+        return [span for said in texts for span in (*self.sources.spans(said), " ")]
+
+    def _author(self, finding: Finding) -> Label:
+        several = len({finding.model for finding in self.result.findings}) > 1
+        return Label(self._name(finding.analyst) + (f" ({finding.model})" if several else ""))
+
+    def _name(self, analyst: str | None) -> str:
+        return name[self.lang] if (name := self.result.names.get(analyst or "")) else analyst or ""
+
+    def _of(self, company: str) -> str:
+        return company + self.words["colon"] if len(self.result.companies) > 1 else ""
