@@ -9,10 +9,11 @@ from typing import Any, TypeVar, cast
 
 from storage.errors import BadInput
 from storage.market import readers
+from storage.market.layout import read_tables
 from storage.market.records import Company, Cutoff
 from storage.market.sheets import Row
 from storage.market.source import History, Progress
-from storage.market.table import Columns, Table, read_tables
+from storage.market.table import Columns, Table
 
 T = TypeVar("T")
 

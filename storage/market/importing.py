@@ -10,12 +10,13 @@ from storage.errors import BadInput
 from storage.frozen import Frozen
 from storage.market import readers
 from storage.market.cells import read_code
+from storage.market.layout import read_tables
 from storage.market.merging import Merge, merging
 from storage.market.metrics import STATEMENT_COLUMNS
 from storage.market.names import tidy
 from storage.market.records import Company, Kind
 from storage.market.source import Bar
-from storage.market.table import Columns, Table, read_tables
+from storage.market.table import Columns, Table
 from storage.market.vetting import vet_bars, vet_statements
 from storage.text import Text
 

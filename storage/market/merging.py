@@ -17,9 +17,10 @@ from storage.errors import BadInput
 from storage.market import readers
 from storage.market.cells import is_blank, read_number
 from storage.market.folder import locate
+from storage.market.layout import read_tables
 from storage.market.records import Company, Notice
 from storage.market.source import Bar, Reading, Statement
-from storage.market.table import FORMULA, Columns, Table, read_tables
+from storage.market.table import FORMULA, Columns, Table
 
 Value = str | float | date | None
 

@@ -19,13 +19,13 @@ _SHARE_CLASS = re.compile(r"(?<=[一-鿿])A$")
 _CODE_IN_TEXT = re.compile(
     r"(?<![0-9])(?<![0-9][.,])[0-9]{6}(?![0-9]|[.,][0-9]|[元万亿手%]|股(?![票价东份权息]))"
 )
-_QUESTION = re.compile(r"[?!,。;]|[吗呢么嘛]|如何|怎样|是否|能否|为何|多少|哪|值得|前景|分析|研究|.不.")
+_QUESTION = re.compile(r"[?!,。;]|[吗呢么嘛]|如何|怎样|是否|能否|为何|多少|哪|.值得|前景|^分析|^研究|(.)不\1")
 _LONGEST_NAME = 8
 
 
 def tidy(name: str) -> str:
     """万  科Ａ as 万科A."""
-    return "".join(fold(name).split())
+    return "".join(fold(name).replace("\0", "").split())
 
 
 def unmarked(name: str) -> str:

@@ -9,7 +9,7 @@ from storage.errors import Problem, Unavailable
 from storage.market import trading
 from storage.market.fundamentals import statement_facts
 from storage.market.gaps import find_gaps
-from storage.market.metrics import describe
+from storage.market.metrics import METRICS
 from storage.market.names import tidy, unmarked
 from storage.market.records import Company, Cutoff, Fact, Notice, Pack, fact_id
 from storage.market.signals import find_signals
@@ -96,6 +96,6 @@ def _reading_facts(readings: Sequence[Reading]) -> list[Fact]:
     return [
         Fact(id=fact_id(metric, reading.period), unit=known.unit, **reading._asdict())
         for metric in sorted(series)
-        if (known := describe(metric))
+        if (known := METRICS.get(metric)) and known.kind == "market"
         for reading in list(series[metric].values())[-READINGS_PER_METRIC:]
     ]

@@ -8,6 +8,7 @@ from typing import get_args
 from storage.errors import BadInput
 from storage.market import periods
 from storage.market.cells import fold
+from storage.market.cutoff import FIRST_YEAR
 from storage.market.headers import unit_scale
 from storage.market.metrics import STATEMENT_COLUMNS
 from storage.market.names import tidy
@@ -29,12 +30,10 @@ def read_companies(rows: Columns) -> list[Company]:
     for line, code, name, kind, industry in zip(
         rows.lines, rows.codes(), *map(rows.texts, ("name", "kind", "industry")), strict=True
     ):
-        if kind.lower() not in _KINDS:
+        if (known := _KINDS.get(fold(kind).lower())) is None:
             kinds = ", ".join(get_args(Kind))
             raise rows.table.bad(line, f"kind 须为 {kinds} 之一。", f"kind must be one of {kinds}.")
-        companies[code] = Company(
-            code=code, name=tidy(name) or code, kind=_KINDS[kind.lower()], industry=industry
-        )
+        companies[code] = Company(code=code, name=tidy(name) or code, kind=known, industry=industry)
     return list(companies.values())
 
 
@@ -126,6 +125,10 @@ def read_bars_as_written(rows: Columns) -> list[Bar]:
     bars: dict[date, Bar] = {}
     every = map(Bar._make, zip(rows.dates("date"), *values.values(), strict=True))
     for line, bar in zip(rows.lines, every, strict=True):
+        if bar.date.year < FIRST_YEAR:
+            raise table.bad(
+                line, f"{bar.date} 早于 A 股开市。", f"{bar.date} is before A-shares began to trade."
+            )
         if bars.setdefault(bar.date, bar) != bar:
             raise _repeated(table, line, bar.date)
     return [bars[day] for day in sorted(bars)]

@@ -70,5 +70,5 @@ def _workbook(path: Path, data: bytes) -> Iterator[tuple[str, list[list[str]]]]:
         _check_size(path, data)
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     for name in book.sheet_names:
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
         yield f"{path} [{name}]", [[str(cell).removesuffix(".0") for cell in row] for row in rows]

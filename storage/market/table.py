@@ -1,33 +1,26 @@
-"""One reader for every table of market data, whether in a data folder or on its way into one."""
+"""A table of market data, and its cells as dates, numbers and text."""
 
-import csv
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import chain, islice, zip_longest
-from pathlib import Path
+from functools import cached_property
+from itertools import zip_longest
 from typing import TypeVar
 
 from storage.errors import BadInput
 from storage.market import cells
 from storage.market.headers import read_header, unit_scale
 from storage.market.metrics import METRICS
-from storage.market.sheets import Row, read_sheets
+from storage.market.sheets import Row
 
 T = TypeVar("T")
 
 FORMULA = ("=", "+", "-", "@", "\t", "\r", "'")
-_DELIMITERS = ",\t;|"
-_HEADER_WITHIN = 30
-_KEYS = {"code", "date", "period_end", "period", "published"}
 _TOTALS = {"合计", "总计", "平均", "total", "totals", "sum", "average"}
 _STATED_UNIT = re.compile(r"(?:单位|unit)\s*:\s*([^\s,;()\"]+)", re.IGNORECASE)
-
-# An announcement's text is one cell.
-csv.field_size_limit(max(csv.field_size_limit(), 1 << 24))
 
 
 @dataclass
@@ -58,6 +51,24 @@ class Table:
             self.columns[column.name] = index
             if scale := column.scale or (money if is_money(column.name) else None):
                 self.scales[column.name] = scale
+        self._take_units_row()
+
+    def _take_units_row(self) -> None:
+        """A row under the header that holds nothing but units."""
+        parts = self.split(self.rows[0][1]) if self.rows else []
+        scales = {at: unit_scale(text.strip("()（） ")) for at, text in enumerate(parts) if text.strip()}
+        if scales and all(scales.values()):
+            del self.rows[0]
+            self.scales |= {name: scale for name, at in self.columns.items() if (scale := scales.get(at))}
+
+    def split(self, row: Row) -> list[str]:
+        return row.split(self.delimiter) if isinstance(row, str) else row
+
+    @cached_property
+    def date_order(self) -> cells.Order | None:
+        """Day first or month first, if any date in the table settles it."""
+        texts = (text for _, row in self.rows for text in self.split(row))
+        return next(filter(None, map(cells.date_order, texts)), None)
 
     def require(self, *names: str) -> None:
         if absent := ", ".join(name for name in names if name not in self.columns):
@@ -94,7 +105,7 @@ class Columns:
         self.rows: list[list[str]] = []
         width = len(table.header)
         for line, row in rows:
-            parts = row.split(table.delimiter) if isinstance(row, str) else row
+            parts = table.split(row)
             if not parts[0][:1].isdigit() and self._is_remark(parts):
                 continue
             if len(parts) > width and "".join(parts[width:]).strip():
@@ -165,91 +176,10 @@ class Columns:
         return self._each(name, lambda text: None if cells.is_blank(text) else read(text), *_NOT_A_DATE)
 
     def _date_reader(self, name: str) -> Callable[[str], date]:
-        order = next(filter(None, map(cells.date_order, self.raw(name))), None)
+        # Looking through the whole table is worth it only where a date ends with its year.
+        unsure = any(re.match(r"\s*\d\d?[-/.]", text) for text in self.raw(name))
+        order = self.table.date_order if unsure else None
         return lambda text: cells.read_day(text, order)
 
 
 _NOT_A_DATE = ("不是明确的日期，请写成 2025-01-15。", "is not an unambiguous date. Write it as 2025-01-15.")
-
-
-def read_tables(path: Path) -> list[Table]:
-    """The file's table, or one for each sheet of a workbook that has a header we know."""
-    tables = [table for name, rows in read_sheets(path) if (table := _find_table(name, iter(rows)))]
-    if not tables:
-        raise BadInput(
-            f"{path} 的前 {_HEADER_WITHIN} 行中没有可识别的表头，如“日期,收盘”或“报告期,营业收入”。",
-            f"{path} has no known header, such as date,close or period_end,revenue, "
-            f"in its first {_HEADER_WITHIN} lines.",
-        )
-    return tables
-
-
-def _is_day(text: str) -> bool:
-    try:
-        return text.startswith("1970") or cells.read_day(text, "dmy").day >= 30
-    except ValueError:
-        return False
-
-
-def _find_table(name: str, source: Iterator[Row]) -> Table | None:
-    title: list[str] = []
-    for line, row in enumerate(islice(source, _HEADER_WITHIN), 1):
-        for delimiter in _DELIMITERS:
-            parts = row
-            if isinstance(parts, str):
-                parts = next(csv.reader([parts[:100_000]], delimiter=delimiter, skipinitialspace=True), [])
-            header = [part.strip() for part in parts]
-            known = {column.name for column in map(read_header, header) if column}
-            filled = [text for text in header[1:] if text]
-            across = bool(filled) and not header[0][:1].isdigit() and all(map(_is_day, filled))
-            across = across and (len(filled) > 1 or "period_end" in known)
-            if across or (len(known) > 1 and known & _KEYS):
-                rows, delimiter = _body(name, source, line, delimiter)
-                if across:
-                    header, rows = _turn(header, rows, delimiter)
-                return Table(name, " ".join(title), header, rows, delimiter)
-        title.append(row if isinstance(row, str) else " ".join(row))
-    return None
-
-
-def _body(name: str, source: Iterator[Row], line: int, delimiter: str) -> tuple[list[tuple[int, Row]], str]:
-    rows: list[tuple[int, Row]] = []
-    for row in source:
-        line += 1
-        if isinstance(row, list):
-            rows.append((line, row))
-        elif text := row.rstrip("\r\n\x1a"):
-            if not rows and delimiter not in text and text[0].isdigit():
-                # Tongdaxin puts tabs in its header whatever separates the data.
-                delimiter = max(_DELIMITERS, key=text.count)
-            if '"' not in text:
-                rows.append((line, text))
-                continue
-            rest = chain([row], map(str, source))
-            reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
-            try:
-                rows.append((line, next(reader)))
-            except csv.Error as error:
-                raise BadInput(
-                    f"{name} 第 {line} 行的引号不成对：{error}", f"{name}, line {line}: bad quoting: {error}"
-                ) from None
-            line += reader.line_num - 1
-    return rows, delimiter
-
-
-def _turn(
-    periods: list[str], rows: list[tuple[int, Row]], delimiter: str
-) -> tuple[list[str], list[tuple[int, Row]]]:
-    """A statement laid out as it is printed, with periods across, as one row for each period."""
-    items: dict[str, list[str]] = {"period_end": periods[1:]}
-    for _, row in rows:
-        item, *values = row.split(delimiter) if isinstance(row, str) else row
-        # The notes to a cash-flow statement reuse the income statement's names for other amounts.
-        if item.strip().startswith(("附注", "补充资料")):
-            break
-        # Sina writes a bare 0 for what was not reported, and 0.00 for zero.
-        if "".join(values).strip():
-            items.setdefault(item.strip(), ["" if value.strip() == "0" else value for value in values])
-    turned = enumerate(zip_longest(*items.values(), fillvalue=""), 2)
-    # Sina also ends each row with an empty period dated 1970.
-    return list(items), [(n, list(row)) for n, row in turned if row[0] and not row[0].startswith("1970")]

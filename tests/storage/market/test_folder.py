@@ -12,9 +12,10 @@ from storage.errors import BadInput
 from storage.market import sheets
 from storage.market.cells import read_number
 from storage.market.folder import FolderSource
+from storage.market.layout import read_tables
 from storage.market.readers import read_bars, read_statements
 from storage.market.records import Company, Cutoff
-from storage.market.table import Columns, read_tables
+from storage.market.table import Columns
 
 CLEAN = "date,close,volume\n2024-03-01,1700.5,1200000\n2024-03-25,1688,900\n"
 BARS = [(date(2024, 3, 1), 1700.5, 1_200_000), (date(2024, 3, 25), 1688, 900)]
@@ -93,6 +94,7 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
     "content",
     [
         "报告期,营业收入(万元),基本每股收益\n2023-12-31,1.1,0.5\n",
+        "报告期,营业收入,基本每股收益\n,万元,元\n2023-12-31,1.1,0.5\n",
         "单位：万元\n报告期,营业收入,基本每股收益\n2023年报,1.1,0.5\n",
         "报表日期\t20231231\t19700101\n单位\t万元\t\n一、营业收入\t1.1\t0\n存货\t0\t0\n基本每股收益(元/股)\t0.5\t0\n",
     ],
@@ -101,6 +103,13 @@ def test_stated_units_scale_amounts_and_a_missing_date_is_the_deadline(tmp_path,
     (statement,) = read_statements(rows(tmp_path / "a.csv", content))
     assert statement.values == {"revenue": 11000, "eps": 0.5}
     assert (statement.published, statement.assumed) == (date(2024, 4, 30), True)
+
+
+def test_any_date_in_a_table_settles_whether_days_come_first(tmp_path):
+    (statement,) = read_statements(
+        rows(tmp_path / "a.csv", "period_end,published,eps\n31/12/2023,03/04/2024,1\n")
+    )
+    assert statement.published == date(2024, 4, 3)
 
 
 @given(st.decimals(-(10**12), 10**12, places=2))

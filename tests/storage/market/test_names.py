@@ -61,7 +61,10 @@ def test_an_ambiguous_or_unknown_stock_is_never_guessed(text, said):
 
 def test_a_typo_is_a_stock_and_a_short_question_is_not():
     assert all(
-        map(looks_like_stock, ["60051", "6005199", "贵州矛台", "moutai", "*ST国华", "sh600519", "茅台"])
+        map(
+            looks_like_stock,
+            ["60051", "6005199", "贵州矛台", "moutai", "太钢不锈", "值得买", "*ST国华", "sh600519", "茅台"],
+        )
     )
     questions = [
         "茅台贵吗",
