@@ -73,7 +73,7 @@ def print_workspace(app: App, card: Workspace) -> None:
             lines += [f"----- {message.role} -----", message.content]
         lines += [f"----- {Text(zh='回复', en='reply')[lang]} -----", call.reply.text]
         if call.reply.fault:
-            lines.append(call.reply.fault.text[lang])
+            lines.append(f"[{call.reply.fault}] {call.reply.error}")
     if card.files:
         label = Text(zh="文件（内容见 --json）", en="Files (--json has their contents)")[lang]
         lines.append(f"\n{label}: {', '.join(card.files)}")

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -119,7 +120,7 @@ def _print_lines(follower: Follower, events: list[Event], lang: Lang, console: C
 
 class _Bar:
     def __init__(self, app: App, session_id: str, lang: Lang, console: Console) -> None:
-        self._count = lambda: app.board.counts(session_id)
+        self._count = partial(app.board.counts, session_id)
         self._lang = lang
         self._console = console
         self._next = 0.0

@@ -62,7 +62,7 @@ class Board:
             parents[child].append(parent)
             if needs_success:
                 dependents[parent].append(child)
-        blocked = set()
+        blocked: set[str] = set()
         frontier = [row["id"] for row in rows if row["status"] in ("failed", "cancelled")]
         while frontier:
             children = set(dependents[frontier.pop()]) - blocked
