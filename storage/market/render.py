@@ -97,7 +97,7 @@ class _Page:
         else:
             scale, word = scale_for(sizes[-1], self.lang)
             name = word + (self.say("元", " yuan") if unit == "CNY" else self.say("股", " shares"))
-            name = name.strip().replace("billion", "bn").replace("million", "mn")
+            name = name.strip()
             places = 1 if sizes[0] / scale >= 100 else 2
         values = (digits(f.value / scale, places, f.error / scale) if f else "—" for f in cells)
         return f"|{label(metric, self.lang)}({name})|{'|'.join(values)}|"
@@ -160,8 +160,8 @@ class _Page:
         earlier = [close for day in days[:-5] if (close := self.facts.get(("close", day)))]
         if earlier and self.lang == "zh":
             self.shown.update(("close", fact.period) for fact in earlier)
-            closes = (f"{fact.period[5:]} {digits(fact.value, 2)}" for fact in earlier)
-            lines += ["", f"此前收盘价(元)：{'，'.join(closes)}"]
+            closes = (f"{fact.period} {digits(fact.value, 2)}元" for fact in earlier)
+            lines += ["", f"此前收盘价：{'，'.join(closes)}"]
         return ["", *lines] if by_day else lines
 
     def heading(self) -> list[str]:
@@ -212,7 +212,7 @@ class _Page:
     def core(self) -> str:
         fixed, gaps = [*self.heading(), *self.statements(), *self.market()], self.gaps()
         signals = [
-            f"[{'+' if signal.tone == 'positive' else '-'}] {signal.claim[self.lang]}{self.say('：', ': ')}"
+            f"[{'+' if signal.tone == 'positive' else '-'}] {signal.claim[self.lang]}{self.say('。', '. ')}"
             + _one_line(signal.text[self.lang], 260)
             for signal in self.pack.signals
         ]
