@@ -96,8 +96,7 @@ class _Page:
             places = 2 if unit in ("CNY/share", "x") or sizes[-1] < 20 else 1
         else:
             scale, word = scale_for(sizes[-1], self.lang)
-            name = word + (self.say("元", " yuan") if unit == "CNY" else self.say("股", " shares"))
-            name = name.strip()
+            name = self.say(f"{word}元", f"CNY{word}")
             places = 1 if sizes[0] / scale >= 100 else 2
         values = (digits(f.value / scale, places, f.error / scale) if f else "—" for f in cells)
         return f"|{label(metric, self.lang)}({name})|{'|'.join(values)}|"
