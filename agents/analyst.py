@@ -5,7 +5,6 @@ from pydantic import JsonValue
 from agents import by_rules
 from agents.desk import Desk
 from agents.dossier import delivered, findings_of, output_of
-from agents.evidence.marks import mark
 from agents.findings import Finding, Reading
 from agents.models.protocol import RULES
 from agents.plan import BudgetSpent, Job, Outcome
@@ -68,7 +67,7 @@ def state_position(desk: Desk, job: Job) -> Outcome:
         referrals=referred.referrals,
         unread_requests=referred.unread,
     )
-    return delivered(finding, mark(view), referred.cards)
+    return delivered(finding, view.marked, referred.cards)
 
 
 def follow_up(desk: Desk, job: Job) -> Outcome:
@@ -101,4 +100,4 @@ def follow_up(desk: Desk, job: Job) -> Outcome:
         referrals=referred.referrals,
         unread_requests=referred.unread,
     )
-    return delivered(finding, mark(text), referred.cards)
+    return delivered(finding, text.marked, referred.cards)

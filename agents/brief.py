@@ -5,6 +5,7 @@ from agents.plan import Job
 from agents.roster import Analyst
 from storage.frozen import Frozen
 from storage.market.records import Company, Cutoff, Pack
+from storage.text import Text
 
 
 class Brief(Frozen):
@@ -19,8 +20,9 @@ class Brief(Frozen):
     model: str
     # Another model for a card kind, an analyst or a desk.
     models: dict[str, str] = {}
-    # Ids of pinned documents.
+    # Ids of pinned documents, and why others were not admitted.
     documents: tuple[str, ...] = ()
+    left_out: tuple[Text, ...] = ()
     followups_per_card: int = 2
     max_tokens: int = 300_000
     # The session under review, with its frozen packs and its findings, which stand as the positions.

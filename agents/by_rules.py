@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from agents.lookup import latest
 from agents.roster import Analyst
 from storage.market.metrics import label
 from storage.market.records import Fact, Pack, Signal
@@ -12,11 +13,26 @@ from storage.text import Lang, Text
 MOST_SIGNALS = 3
 TREND = 4
 # The desk that looks further into a warning.
-DESKS = {"earnings_quality": "accounting", "balance_sheet": "credit"}
+DESKS = {"earnings_quality": "accounting", "balance_sheet": "credit", "growth": "equity"}
+# What to state of a field in which code found no signal.
+BASICS = {
+    "growth": ("revenue_yoy", "net_profit_yoy"),
+    "earnings_quality": ("cash_conversion", "roe"),
+    "balance_sheet": ("debt_ratio", "npl_ratio"),
+    "valuation": ("pe_ttm", "pe_percentile", "pb"),
+    "price": ("return_60d",),
+}
 
-_QUIET = Text(
-    zh="在本岗位关注的方面，数据没有给出信号。", en="The data give no signal in this analyst's field."
-)
+_TOPICS = {
+    "growth": Text(zh="增长", en="growth"),
+    "earnings_quality": Text(zh="盈利质量", en="earnings quality"),
+    "balance_sheet": Text(zh="资产负债", en="the balance sheet"),
+    "valuation": Text(zh="估值", en="valuation"),
+    "price": Text(zh="股价", en="the share price"),
+    "events": Text(zh="公告", en="announcements"),
+}
+_QUIET = Text(zh="现有数据在{}方面没有信号", en="The data at hand give no signal on {}")
+_TEST = Text(zh="{}？{}", en="{}? {}")
 _ASK = Text(
     zh="{claim}，是一时的还是持续的？近几期的{metrics}如何变化？",
     en="{claim}: is that passing or lasting? How have {metrics} moved in recent periods?",
@@ -39,8 +55,14 @@ def noticed(packs: Sequence[Pack], lang: Lang) -> list[Noticed]:
     for pack in packs:
         name = _name(pack, packs, lang)
         for signal in pack.signals:
-            parts = (name + text[lang].rstrip("。.") for text in (signal.claim, signal.text, signal.test))
-            found.append(Noticed(pack, signal, *parts))
+            claim, text, test = (
+                part[lang].rstrip("。.") for part in (signal.claim, signal.text, signal.test)
+            )
+            # A title in quotation marks is one that the checker looks up.
+            text = text.replace("《", "“").replace("》", "”")
+            found.append(
+                Noticed(pack, signal, name + claim, name + text, name + _TEST[lang].format(claim, test))
+            )
     return found
 
 
@@ -49,15 +71,32 @@ def sentences(parts: Iterable[str], lang: Lang) -> str:
 
 
 def position(packs: Sequence[Pack], analyst: Analyst, lang: Lang) -> dict[str, object]:
-    own = [n for n in noticed(packs, lang) if n.signal.topic in analyst.focus]
-    own.sort(key=lambda n: (analyst.focus.index(n.signal.topic), n.signal.tone == "positive"))
-    share = max(1, (MOST_SIGNALS + len(packs) - 1) // len(packs)) if packs else 0
-    own = [n for pack in packs for n in [n for n in own if n.pack is pack][:share]]
+    own, view, analysis = [], [], []
+    for pack in packs:
+        found = [n for n in noticed(packs, lang) if n.pack is pack]
+        found.sort(key=lambda n: n.signal.tone == "positive")
+        main, *side = ([n for n in found if n.signal.topic == topic] for topic in analyst.focus)
+        # The strongest signal of each tone in its main field, and one from each of the others.
+        strongest = [
+            next((n for n in main if n.signal.tone == tone), None) for tone in ("positive", "negative")
+        ]
+        chosen = [*filter(None, strongest), *(signals[0] for signals in side if signals)]
+        chosen = [*chosen, *(n for n in main if n not in chosen)][: MOST_SIGNALS if len(packs) == 1 else 2]
+        if not main:
+            topic, name = analyst.focus[0], _name(pack, packs, lang)
+            basics = [fact for metric in BASICS.get(topic, ()) if (fact := latest(pack, metric))]
+            view.append(name + _QUIET[lang].format(_TOPICS[topic][lang]))
+            analysis += [name + _run(basics, lang)] if basics else []
+        own += chosen
+        view += [n.claim for n in chosen]
+        analysis += [n.text for n in chosen]
     warnings = [n for n in own if n.signal.tone == "negative"]
-    elsewhere = [n for n in warnings if DESKS.get(n.signal.topic, analyst.desk) != analyst.desk]
+    elsewhere = [
+        n for n in warnings if DESKS.get(n.signal.topic, analyst.desk) != analyst.desk and _behind(n)
+    ]
     return {
-        "view": sentences((n.claim for n in own), lang) or _QUIET[lang],
-        "analysis": sentences((n.text for n in own), lang),
+        "view": sentences(view, lang),
+        "analysis": sentences(analysis, lang),
         "to_verify": [sentences([n.test], lang) for n in warnings[:2]],
         "followups": [_referral(n, lang) for n in elsewhere[:1]],
     }
@@ -69,8 +108,8 @@ def trend(packs: Sequence[Pack], question: str, lang: Lang) -> str:
     for asked in noticed(packs, lang):
         if asked.claim not in question:
             continue
-        for latest in _behind(asked):
-            like = [f for f in asked.pack.facts if f.metric == latest.metric and _span(f) == _span(latest)]
+        for last in _behind(asked):
+            like = [f for f in asked.pack.facts if f.metric == last.metric and _span(f) == _span(last)]
             run = sorted(like, key=lambda fact: fact.period)[-TREND:]
             lines.append(_name(asked.pack, packs, lang) + _run(run, lang))
     return sentences(lines, lang) or _NO_TREND[lang]
@@ -99,7 +138,7 @@ def _span(fact: Fact) -> str:
 
 
 def _run(facts: Sequence[Fact], lang: Lang) -> str:
-    form = "{0} {1}为{2}" if lang == "zh" else "{1} was {2} in {0}"
+    form = "{0} {1}为{2}" if lang == "zh" else "{0} {1} was {2}"
     values = (
         form.format(f.period, label(f.metric, lang), format_value(f.value, f.unit, lang, f.error))
         for f in facts

@@ -14,15 +14,18 @@ from agents.plan import OUTPUT, CardSpec, Job, Outcome, Parent
 from storage.frozen import Frozen
 from storage.library.records import Passage
 from storage.market.records import Company, Pack
-from storage.text import Text
+from storage.text import Lang, Text
 
 M = TypeVar("M", bound=BaseModel)
 
 
 class Dossier(Frozen):
+    lang: Lang
     packs: tuple[Pack, ...] = ()
     # Why a company that was named has no pack.
     skipped: tuple[Text, ...] = ()
+    # Every listed name, by which the checker tells when a text is about another company.
+    listed: frozenset[str] = frozenset()
     question: Said | None = None
     # Whole pinned documents, then what search found for the session.
     pinned: tuple[Passage, ...] = ()
@@ -48,7 +51,8 @@ class Dossier(Frozen):
         """Past research is left out of the sources: quoting an opinion does not make it evidence."""
         sources = [p for p in (*self.pinned, *self.found, *passages) if p.origin != "research"]
         # A model may copy a colleague's marks, or forge its own.
-        return Said(**dict(check(unmark(text).strip(), self.packs, sources)), card=card)
+        checked = check(unmark(text).strip(), self.packs, sources, self.listed)
+        return Said(**dict(checked), card=card, lang=self.lang)
 
 
 _parsing = Lock()
@@ -66,7 +70,7 @@ def pack_card(job: Job) -> Parent | None:
 
 def dossier_of(job: Job) -> Dossier:
     if (parent := pack_card(job)) is None:
-        return Dossier()
+        return Dossier(lang=job.lang)
     text = parent.read(OUTPUT)
     # Siblings start together, and would otherwise each parse it.
     with _parsing:

@@ -2,15 +2,23 @@
 
 from typing import Literal
 
+from agents.evidence.marks import mark
 from agents.evidence.records import Checked
 from storage.frozen import Frozen
 from storage.library.records import Passage
+from storage.text import Lang
 
 
 class Said(Checked):
     """Checked text, and the id of the card that wrote it."""
 
     card: str
+    lang: Lang
+
+    @property
+    def marked(self) -> str:
+        """The text as another card reads it."""
+        return mark(self, self.lang)
 
 
 class Reading(Frozen):

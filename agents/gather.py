@@ -11,6 +11,7 @@ from agents.plan import Job, Outcome
 from storage.errors import Problem, Unavailable
 from storage.frozen import Frozen
 from storage.library.records import Passage
+from storage.market.names import unmarked
 from storage.market.pack import load_pack
 from storage.market.records import Company, Pack
 from storage.market.render import render
@@ -66,7 +67,8 @@ def gather(desk: Desk, job: Job) -> Outcome:
             "Name a company in it, or pin a file with --doc.",
         )
 
-    dossier = Dossier(packs=packs, skipped=skipped, pinned=pinned, found=found)
+    listed = frozenset(unmarked(company.name) for company in desk.source(brief.data).companies())
+    dossier = Dossier(lang=lang, listed=listed, packs=packs, skipped=skipped, pinned=pinned, found=found)
     if brief.question:
         dossier = dossier.model_copy(update={"question": dossier.check(brief.question, job.card_id)})
     dossier = _fit(dossier, brief, order, lang)

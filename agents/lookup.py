@@ -8,7 +8,8 @@ from agents.dossier import Dossier
 from agents.findings import Reading
 from storage.library.records import Passage
 from storage.market.metrics import label
-from storage.market.records import Pack
+from storage.market.periods import end_of
+from storage.market.records import Fact, Pack
 from storage.market.render import further_facts
 from storage.text import Lang
 
@@ -50,6 +51,12 @@ def within(passages: Iterable[Passage], most: int, least: int = 0) -> tuple[Pass
             break
         kept.append(passage)
     return tuple(kept)
+
+
+def latest(pack: Pack, metric: str) -> Fact | None:
+    """A metric's newest value. For a flow that is the year to date, not the single quarter."""
+    facts = (fact for fact in pack.facts if fact.metric == metric)
+    return max(facts, key=lambda fact: (end_of(fact.period), "Q" not in fact.period), default=None)
 
 
 def _search(desk: Desk, brief: Brief, dossier: Dossier, question: str) -> list[Passage]:

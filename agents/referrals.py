@@ -7,7 +7,6 @@ from pydantic import JsonValue, WithJsonSchema
 
 from agents import roster
 from agents.dossier import pack_card
-from agents.evidence.marks import mark
 from agents.findings import Referral
 from agents.followups import extract, needs_model
 from agents.lookup import answerable, look_up
@@ -94,7 +93,7 @@ def _cards(speaker: Speaker, referrals: Sequence[Referral], room: int) -> tuple[
         CardSpec(
             key=str(referral.key),
             kind="followup",
-            title=mark(referral.question),
+            title=referral.question.marked,
             analyst=referral.analyst,
             params={"asker": job.spec.key, "room": left if index < room else -1},
             needs=(pack.spec.key, job.spec.key),

@@ -10,7 +10,7 @@ from committee.replies import Decision, Decisions, Defence, Listing, Objection, 
 from storage.market.records import Pack
 from storage.text import Lang, Text
 
-# The topics in which bad news undermines good news. Bad news is offset only within its own topic.
+# The topics in which bad news undermines good news. Otherwise only signals on the same metric conflict.
 RESTS_ON = {
     "growth": ("earnings_quality",),
     "earnings_quality": ("balance_sheet",),
@@ -30,7 +30,7 @@ _ASSUMPTIONS = {
         zh="公告标题反映了事情的分量。", en="The announcement matters as much as its title suggests."
     ),
 }
-_CONTRARY = Text(zh="数据里有相反的信号：", en="The data also point the other way. ")
+_CONTRARY = Text(zh="数据里有相反的信号。", en="The data also point the other way. ")
 _THIN = Text(
     zh="没有找到相反的信号，但这可能只是一时的现象。",
     en="No signal points the other way, but this may be passing.",
@@ -40,9 +40,13 @@ _UNOPPOSED = Text(
     en="The rebuttal's figures are verified, and no signal opposes it.",
 )
 _WEIGHED = Text(
-    zh="支持它的信号有{pro}个，相反的有{con}个。", en="Signals for it: {pro}. Signals against it: {con}."
+    zh="同一方面的信号里，{pro}个支持它，{con}个与它相反。",
+    en="Signals for it: {pro}. Signals against it: {con}.",
 )
-_UNEXPLAINED = Text(zh="答辩没有解释：", en=" The rebuttal leaves this unexplained: ")
+_UNDERMINED = Text(
+    zh="答辩的数字属实，但没有解释这一点：{}。",
+    en="The rebuttal's figures are right, but leave this unexplained: {}.",
+)
 
 
 def listing(packs: Sequence[Pack], positions: Mapping[str, Finding], most: int, lang: Lang) -> Listing:
@@ -58,6 +62,9 @@ def listing(packs: Sequence[Pack], positions: Mapping[str, Finding], most: int, 
         for pack in packs
     )
     turns = [pair for pair in chain.from_iterable(zip_longest(*sides)) if pair]
+    fields = [(n.pack.code, n.signal.topic, n.signal.tone) for n, _ in turns]
+    # A second point of the same kind comes after the first of every other.
+    turns = [turns[at] for at in sorted(range(len(turns)), key=lambda at: fields[:at].count(fields[at]))]
     return Listing(
         points=[
             Proposal(
@@ -72,7 +79,11 @@ def listing(packs: Sequence[Pack], positions: Mapping[str, Finding], most: int, 
 
 def objection(packs: Sequence[Pack], point: Point, lang: Lang) -> Objection:
     support, against = _weigh(packs, point, lang)
-    text = _CONTRARY[lang] + sentences((n.text for n in against[:2]), lang) if against else _THIN[lang]
+    text = (
+        _CONTRARY[lang] + sentences((part for n in against[:2] for part in (n.claim, n.text)), lang)
+        if against
+        else _THIN[lang]
+    )
     return Objection(challenge=text, falsifier=sentences((n.test for n in support[:1]), lang))
 
 
@@ -93,22 +104,29 @@ def _decide(packs: Sequence[Pack], hearing: Hearing, lang: Lang) -> Decision:
         return Decision(reason="", status="disputed")
     if not against:
         return Decision(reason=_UNOPPOSED[lang], status="upheld")
+    own, objection = support[0].signal, against[0]
+    if objection.signal.topic != own.topic:
+        return Decision(reason=_UNDERMINED[lang].format(objection.claim), status="disputed")
+    # A tie goes to the warning, since missing one costs more.
+    stands = len(support) + (own.tone == "negative") > len(against)
     reason = _WEIGHED[lang].format(pro=len(support), con=len(against))
-    if len(support) > len(against):
-        return Decision(reason=reason, status="upheld")
-    return Decision(
-        reason=reason + _UNEXPLAINED[lang] + sentences([against[0].claim], lang), status="disputed"
-    )
+    return Decision(reason=reason, status="upheld" if stands else "disputed")
 
 
 def _weigh(packs: Sequence[Pack], point: Point, lang: Lang) -> tuple[list[Noticed], list[Noticed]]:
-    """The signals for a point, its own first, and those against it."""
+    """The signals for a point, its own first, and those against it, the gravest first."""
     everything = noticed(packs, lang)
     own = next((n for n in everything if sentences([n.claim], lang) == point.text.text), None)
     if own is None:
         return [], []
     topic, tone = own.signal.topic, own.signal.tone
-    topics = (topic, *(RESTS_ON.get(topic, ()) if tone == "positive" else ()))
-    others = [n for n in everything if n.pack is own.pack and n is not own and n.signal.topic in topics]
-    allies = [n for n in others if n.signal.tone == tone and n.signal.topic == topic]
-    return [own, *allies], [n for n in others if n.signal.tone != tone]
+    others = [n for n in everything if n.pack is own.pack and n is not own]
+    allies = [n for n in others if (n.signal.topic, n.signal.tone) == (topic, tone)]
+    opposed = [n for n in others if n.signal.tone != tone]
+    beneath = [n for n in opposed if tone == "positive" and n.signal.topic in RESTS_ON.get(topic, ())]
+    beside = [n for n in opposed if n.signal.topic == topic and _metrics(n) & _metrics(own)]
+    return [own, *allies], beneath + beside
+
+
+def _metrics(found: Noticed) -> set[str]:
+    return {fact_id.partition("@")[0] for fact_id in found.signal.fact_ids}

@@ -5,7 +5,6 @@ from typing import Any
 
 from agents.desk import Desk
 from agents.dossier import delivered, findings_of, pack_card
-from agents.evidence.marks import mark
 from agents.findings import Finding
 from agents.plan import CardSpec, Job, Outcome
 from agents.replies import one_of, shaped, some, words
@@ -66,7 +65,7 @@ def list_points(desk: Desk, job: Job) -> Outcome:
             )
             points.setdefault(text.text, point)
     consensus = Consensus(points=tuple(points.values()), dissent=speaker.each(listing.dissent))
-    summary = " / ".join(mark(point.text) for point in consensus.points)
+    summary = " / ".join(point.text.marked for point in consensus.points)
     return delivered(consensus, summary, _hearings(job, consensus.points))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from agents.evidence.marks import contradicted, evidence
 from agents.findings import Said
 from agents.speaker import says_something
-from committee.records import Bar, Hearing, Point
+from committee.records import Bar, Hearing, Minutes, Point
 
 
 def bar(point: Point, challenge: Said | None, rebuttal: Said | None) -> Bar | None:
@@ -26,7 +26,7 @@ def may_stand(conclusion: Said, relies_on: Collection[str], hearings: Mapping[st
     upheld = {label: hearing for label, hearing in hearings.items() if hearing.status == "upheld"}
     if not relies_on or not set(relies_on) <= set(upheld) or contradicted(conclusion):
         return False
-    sound = _facts(*(said for hearing in upheld.values() for said in hearing.said))
+    sound = _facts(*Minutes(hearings=tuple(upheld.values())).said)
     return not any(
         # A chair who upheld the point wrote the conclusion believing it.
         hearing.chair == "upheld"

@@ -2,7 +2,6 @@
 
 from agents.desk import Desk
 from agents.dossier import delivered, findings_of, output_of
-from agents.evidence.marks import mark
 from agents.findings import Finding, Said
 from agents.lookup import look_up
 from agents.plan import Job, Outcome
@@ -32,7 +31,7 @@ def challenge(desk: Desk, job: Job) -> Outcome:
         desk, speaker.brief, speaker.dossier, f"{point.text.text} {text.text}", job.lang, READING
     )
     return delivered(
-        Challenge(text=text, falsifier=speaker.said(objection.falsifier), reading=reading), mark(text)
+        Challenge(text=text, falsifier=speaker.said(objection.falsifier), reading=reading), text.marked
     )
 
 
@@ -51,7 +50,7 @@ def rebut(desk: Desk, job: Job) -> Outcome:
         challenge=challenged.text,
     ).value
     text = speaker.said(defence.rebuttal)
-    return delivered(text, mark(text))
+    return delivered(text, text.marked)
 
 
 def answers(speaker: Speaker) -> list[Finding]:

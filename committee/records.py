@@ -72,12 +72,6 @@ class Hearing(Frozen):
     def status(self) -> Status:
         return "upheld" if self.chair == "upheld" and self.bar is None else "disputed"
 
-    @property
-    def said(self) -> list[Said]:
-        point = self.point
-        parts = (point.text, point.assumption, self.challenge, self.falsifier, self.rebuttal, self.reason)
-        return [part for part in parts if part]
-
 
 class Minutes(Frozen):
     hearings: tuple[Hearing, ...] = ()
@@ -85,3 +79,17 @@ class Minutes(Frozen):
     # None where the chair wrote none, or one that leaned on a disputed point.
     conclusion: Said | None = None
     withheld: bool = False
+
+    @property
+    def said(self) -> list[Said]:
+        """In the order in which the committee spoke."""
+        hearings = self.hearings
+        parts = [
+            *(text for h in hearings for text in (h.point.text, h.point.assumption)),
+            *self.dissent,
+            *(text for h in hearings for text in (h.challenge, h.falsifier)),
+            *(h.rebuttal for h in hearings),
+            *(h.reason for h in hearings),
+            self.conclusion,
+        ]
+        return [part for part in parts if part]

@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection
 
 from agents.desk import Desk
 from agents.dossier import delivered, output_of
-from agents.evidence.marks import mark
 from agents.findings import Said
 from agents.plan import Job, Outcome
 from agents.replies import one_of, shaped, some, words
@@ -68,7 +67,7 @@ def minutes_of(job: Job) -> Minutes:
 def _blindfold(roster: Roster, lang: Lang) -> Callable[[Said], str]:
     """Marked text without analysts' names, for a speaker may introduce itself though told not to."""
     names = re.compile("|".join(re.escape(analyst.name[lang]) for analyst in roster), re.IGNORECASE)
-    return lambda said: names.sub(_SOMEONE[lang], mark(said))
+    return lambda said: names.sub(_SOMEONE[lang], said.marked)
 
 
 def _shape(labels: Collection[str], lang: Lang) -> type[Ruling]:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from agents.evidence.marks import mark
 from storage.text import Lang
 
 FOLDER = Path(__file__).parent
@@ -13,15 +12,13 @@ FOLDER = Path(__file__).parent
 
 @cache
 def _environment(folder: Path) -> Environment:
-    environment = Environment(
+    return Environment(
         loader=FileSystemLoader([folder, FOLDER]),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters["marked"] = mark
-    return environment
 
 
 def render(name: str, lang: Lang, folder: Path = FOLDER, /, **values: object) -> str:

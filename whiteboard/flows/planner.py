@@ -8,7 +8,6 @@ from pydantic import Field, model_validator
 from agents.brief import Brief
 from agents.desk import Desk
 from agents.dossier import Dossier, delivered, dossier_of, pack_card
-from agents.evidence.marks import mark
 from agents.gather import Seat, prefix
 from agents.plan import Job, Outcome
 from agents.replies import one_of, shaped, some, words
@@ -87,7 +86,7 @@ def plan(desk: Desk, job: Job) -> Outcome:
             after[key] = tuple(seats[n].key for n in dict.fromkeys(assignment.after) if n in seats)
             seats[number], titles[key] = (
                 Seat(key=key, analyst=analyst.id, question=question.text),
-                mark(question),
+                question.marked,
             )
     chosen = list(seats.values())
     if len(chosen) < 2:
@@ -105,7 +104,7 @@ def plan(desk: Desk, job: Job) -> Outcome:
 
 
 def _bare(brief: Brief, job: Job) -> Dossier:
-    dossier = Dossier(question=Dossier().check(brief.question, job.card_id))
+    dossier = Dossier(lang=job.lang, question=Dossier(lang=job.lang).check(brief.question, job.card_id))
     return dossier.model_copy(update={"prefix": prefix(dossier, brief, job.lang)})
 
 

@@ -6,7 +6,6 @@ from agents.brief import Brief
 from agents.by_rules import noticed, sentences
 from agents.desk import Desk
 from agents.dossier import Dossier, delivered, dossier_of, findings_of, output_of, pack_card
-from agents.evidence.marks import mark
 from agents.findings import Finding, Reading, Referral, Said
 from agents.plan import Job, Outcome
 from agents.speaker import says_something
@@ -17,6 +16,7 @@ from whiteboard.flows.planner import Planned
 from whiteboard.flows.research import PLANNER
 from whiteboard.flows.result import Failure, Lead, Result, Ruled, Ticket, Unasked, cite, claim, studied
 
+_ASSUMED = Text(zh="未经验证的假设：", en="An unchecked assumption: ")
 _TITLE = Text(zh="{}研究纪要", en="Research minutes on {}")
 
 
@@ -26,12 +26,12 @@ def write_report(desk: Desk, job: Job) -> Outcome:
     minutes = minutes_of(job)
     disputed = [hearing for hearing in minutes.hearings if hearing.status == "disputed"]
     leads = [lead for finding in findings for lead in _leads(job, finding)]
-    risks = _distinct(
-        [*(risk for finding in findings for risk in finding.risks), *_warnings_in_data(job, dossier)]
-    )
+    named = (risk for finding in findings for risk in finding.risks)
+    risks = _distinct([*named, *_warnings_in_data(job, dossier)]) or _assumptions(dossier, minutes.hearings)
+    doubtful_first = sorted(minutes.hearings, key=lambda hearing: hearing.status == "upheld")
     to_verify = _distinct(
         [
-            *(hearing.falsifier for hearing in disputed if hearing.falsifier),
+            *(hearing.falsifier for hearing in doubtful_first if hearing.falsifier),
             *(item for finding in findings for item in finding.to_verify),
             *(lead.question for lead in leads if lead.why == "no_data"),
         ]
@@ -39,9 +39,7 @@ def write_report(desk: Desk, job: Job) -> Outcome:
     said = [
         *([dossier.question] if dossier.question else []),
         *(text for finding in findings for text in finding.said),
-        *(text for hearing in minutes.hearings for text in hearing.said),
-        *minutes.dissent,
-        *([minutes.conclusion] if minutes.conclusion else []),
+        *minutes.said,
         *risks,
     ]
     figures = cite(said)
@@ -74,7 +72,7 @@ def write_report(desk: Desk, job: Job) -> Outcome:
             for p in job.parents.values()
             if p.status != "completed"
         ),
-        warnings=tuple(_warnings(job, dossier, findings, said)),
+        warnings=(*brief.left_out, *_warnings(job, dossier, findings, said)),
         companies=tuple(studied(pack, figures) for pack in dossier.packs),
         documents=tuple(dict.fromkeys(passage.title for passage in dossier.pinned)),
         names={a.id: a.name for a in desk.roster if a.id in _involved(job, findings)},
@@ -85,7 +83,7 @@ def write_report(desk: Desk, job: Job) -> Outcome:
 
 def _plain(said: Said) -> str:
     doubtful = tuple(figure for figure in said.figures if figure.status in ("contradicted", "unverified"))
-    return mark(said.model_copy(update={"figures": doubtful, "quotations": ()}))
+    return said.model_copy(update={"figures": doubtful, "quotations": ()}).marked
 
 
 def _ruled(hearing: Hearing, lang: Lang) -> Ruled:
@@ -98,25 +96,32 @@ def _warnings_in_data(job: Job, dossier: Dossier) -> list[Said]:
     """The pack's negative signals, which are risks whether or not an analyst mentioned them."""
     pack = pack_card(job)
     warnings = [n for n in noticed(dossier.packs, job.lang) if n.signal.tone == "negative"]
-    colon = "：" if job.lang == "zh" else ". "
-    texts = (sentences([n.claim + colon + n.signal.text[job.lang].rstrip("。.")], job.lang) for n in warnings)
+    texts = (sentences([n.claim, n.text], job.lang) for n in warnings)
     return [dossier.check(text, pack.id) for text in texts] if pack else []
+
+
+def _assumptions(dossier: Dossier, hearings: Sequence[Hearing]) -> tuple[Said, ...]:
+    """Where nobody names a risk, the risk is what everybody took for granted."""
+    taken = (hearing.point.assumption for hearing in hearings if says_something(hearing.point.assumption))
+    return _distinct(dossier.check(_ASSUMED[dossier.lang] + said.text, said.card) for said in taken)
 
 
 def _distinct(texts: Iterable[Said]) -> tuple[Said, ...]:
     """Without texts that repeat an earlier one's words, or argue from just the same figures."""
-    from rapidfuzz import fuzz
-
     kept: list[Said] = []
     for said in filter(says_something, texts):
         claims = set(map(claim, said.figures))
         if not any(
-            claims == set(map(claim, other.figures))
-            and (len(claims) > 1 or fuzz.ratio(said.text, other.text) >= 92)
+            claims == set(map(claim, other.figures)) and (len(claims) > 1 or _gist(said) == _gist(other))
             for other in kept
         ):
             kept.append(said)
     return tuple(kept)
+
+
+def _gist(said: Said) -> str:
+    # Near spellings are not enough: 应收 and 应付 differ by one character.
+    return "".join(filter(str.isalnum, said.text)).lower()
 
 
 def _leads(job: Job, finding: Finding) -> Iterator[Lead]:
@@ -180,7 +185,7 @@ def _warnings(
     if unknown := ", ".join(planned.unknown_analysts):
         yield Text(
             zh=f"规划员把问题分给了名单上没有的人，这些卡片没有执行：{unknown}",
-            en=f"The planner gave cards to analysts who are not on the roster, and they did not run: {unknown}",
+            en=f"The planner gave cards to analysts not on the roster, and they did not run: {unknown}",
         )
     for card in (finding.card for finding in findings if finding.unread_requests):
         yield Text(
@@ -193,7 +198,7 @@ def _shelve(desk: Desk, brief: Brief, dossier: Dossier, hearings: Sequence[Heari
     """Keep the committee's rulings for later sessions, which read them as opinion."""
     if not any(hearing.chair for hearing in hearings):
         return
-    lines = (f"{STATUSES[h.status][lang]}: {mark(h.point.text)} {_ruled(h, lang).reason}" for h in hearings)
+    lines = (f"{STATUSES[h.status][lang]}: {h.point.text.marked} {_ruled(h, lang).reason}" for h in hearings)
     names = ", ".join(pack.name for pack in dossier.packs) or brief.question[:40]
     # An evening filing carries tomorrow's date, and so must what was learnt from it.
     dates = [fact.published for pack in dossier.packs for fact in pack.facts if fact.published]

@@ -6,6 +6,7 @@ from typing import Literal
 
 from agents.evidence.records import Figure
 from agents.findings import Finding, Said
+from agents.lookup import latest
 from committee.records import Minutes, Status
 from storage.frozen import Frozen
 from storage.market.metrics import describe
@@ -13,6 +14,11 @@ from storage.market.records import Fact, Gap, Pack
 from storage.text import Text
 
 Unasked = Literal["unknown_colleague", "no_data", "per_card", "depth", "count", "budget", "failed"]
+# What a reader wants at hand, whatever the analysts chose to cite.
+HEADLINE = (
+    *("revenue", "revenue_yoy", "net_profit", "net_profit_yoy", "roe"),
+    *("close", "market_cap", "pe_ttm", "pe_percentile", "pb"),
+)
 
 
 class Cited(Figure):
@@ -28,6 +34,7 @@ class Studied(Frozen):
     code: str
     name: str
     facts: dict[str, Fact]
+    headline: tuple[Fact, ...]
     missing: tuple[Gap, ...]
     # When the latest statement was published, and the latest trading day with data.
     latest_statement: date | None
@@ -115,6 +122,7 @@ def studied(pack: Pack, figures: Sequence[Figure]) -> Studied:
         code=pack.code,
         name=pack.name,
         facts={fact.id: fact for fact in pack.facts if fact.id in cited},
+        headline=tuple(fact for metric in HEADLINE if (fact := latest(pack, metric))),
         missing=pack.missing,
         latest_statement=max((fact.published for fact in statements if fact.published), default=None),
         latest_bar=date.fromisoformat(max(bars)) if bars else None,

@@ -19,7 +19,7 @@ from whiteboard.engine.records import Limits, NewSession, Priority, Subject
 from whiteboard.flows.research import MOST_COMPANIES, panel_plan, question_plan, review_plan
 from whiteboard.flows.result import Result
 from whiteboard.handlers import KINDS
-from whiteboard.operations.library import pin
+from whiteboard.operations.library import AfterCutoff, pin
 
 # Anything longer is a document, and can be pinned as one.
 LONGEST_QUESTION = 20_000
@@ -86,13 +86,13 @@ def review(
             "stock": earlier.stock,
             "companies": earlier.companies,
             "question": _question(motion or (thesis if isinstance(thesis, str) else earlier.question)),
-            "documents": _pinned(app, docs, cutoff, earlier.companies, earlier.documents),
+            "documents": earlier.documents,
             "reviews": session_id,
             "packs": frozen,
             "findings": findings,
         }
     )
-    return _convene(app, brief)
+    return _convene(app, _with_documents(app, brief, docs))
 
 
 def demo(app: App) -> str:
@@ -130,10 +130,8 @@ def brief_for(app: App, subject: str, question: str | None, as_of: str | None, d
             "The rules model studies only the companies that a question names, and this one names none that "
             "the data source has. Give a code or a name, or use a language model.",
         )
-    documents = _pinned(app, docs, cutoff, companies)
-    return brief.model_copy(
-        update={"stock": stock, "companies": companies, "question": question, "documents": documents}
-    )
+    brief = brief.model_copy(update={"stock": stock, "companies": companies, "question": question})
+    return _with_documents(app, brief, docs)
 
 
 def new_session(
@@ -208,13 +206,19 @@ def _question(text: str) -> str:
     if len(text) > LONGEST_QUESTION:
         raise BadInput(
             f"问题超过 {LONGEST_QUESTION:,} 字。请把材料存成文件，用 --doc 指定。",
-            f"The question is over {LONGEST_QUESTION:,} characters. Save the material as a file, and pin it with --doc.",
+            f"The question is over {LONGEST_QUESTION:,} characters. "
+            "Save the material as a file, and pin it with --doc.",
         )
     return clean(text)
 
 
-def _pinned(
-    app: App, docs: Sequence[Path], cutoff: Cutoff, companies: Sequence[Company], kept: Sequence[str] = ()
-) -> tuple[str, ...]:
-    codes = [company.code for company in companies]
-    return tuple(dict.fromkeys([*kept, *(pin(app, path, cutoff, codes) for path in docs)]))
+def _with_documents(app: App, brief: Brief, docs: Sequence[Path]) -> Brief:
+    documents, left_out = list(brief.documents), []
+    for path in docs:
+        try:
+            documents.append(pin(app, path, brief.cutoff, [company.code for company in brief.companies]))
+        except AfterCutoff as late:
+            left_out.append(late.text)
+    return brief.model_copy(
+        update={"documents": tuple(dict.fromkeys(documents)), "left_out": tuple(left_out)}
+    )

@@ -25,7 +25,8 @@ _BY_RULES = Text(
 )
 _DISCLAIMER = Text(
     zh="本报告由程序生成，不构成投资建议。数字核对无误，不代表推理正确。",
-    en="This report is machine-written and is not investment advice. A verified figure does not make an argument right.",
+    en="This report is machine-written and is not investment advice. "
+    "A verified figure does not make an argument right.",
 )
 
 

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from agents.findings import Finding, Said
 from committee.records import BARS, STATUSES, Hearing
+from storage.market.amounts import format_value
+from storage.market.metrics import label
 from storage.text import Lang
 from whiteboard.engine.records import SessionView
 from whiteboard.flows.result import Lead, Result
@@ -44,8 +46,9 @@ class _Writer:
         yield from map(Paragraph, self._scope())
         yield from section(words["caution"], list(self._cautions()))
         yield from section(words["risks"], [self._signed(risk) for risk in result.risk_notes])
-        yield from section(words["to_verify"], [self._signed(item) for item in result.verify_notes])
+        yield from section(words["to_verify"], [self._to_verify(item) for item in result.verify_notes])
         yield from self._conclusion()
+        yield from self._headline()
         if result.minutes.hearings:
             yield Heading([words["points"]])
         for number, hearing in enumerate(result.minutes.hearings, 1):
@@ -64,7 +67,7 @@ class _Writer:
         for company in result.companies:
             dates = {"statement": company.latest_statement, "bar": company.latest_bar}
             text = words["comma"].join(words[name].format(day) for name, day in dates.items() if day)
-            yield [Label(self._of(company.name) + text, "quiet")]
+            yield [Label(self._of(company.name) + text[:1].upper() + text[1:], "quiet")]
         if result.reviews:
             yield [Label(words["reviews"].format(result.reviews), "quiet")]
         if result.documents:
@@ -100,6 +103,12 @@ class _Writer:
         for warning in result.warnings:
             yield [warning[lang]]
 
+    def _to_verify(self, item: Said) -> Line:
+        for number, hearing in enumerate(self.result.minutes.hearings, 1):
+            if item == hearing.falsifier:
+                return self._signed(item, self.words["falsifier"].format(number))
+        return self._signed(item)
+
     def _conclusion(self) -> Iterator[Block]:
         minutes, words = self.result.minutes, self.words
         yield Heading([words["conclusion"]])
@@ -114,6 +123,19 @@ class _Writer:
         yield Paragraph([tally.format_map(count), words["withheld"] if minutes.withheld and upheld else ""])
         if upheld and not minutes.conclusion:
             yield Bullets([self.sources.spans(text) for text in upheld])
+
+    def _headline(self) -> Iterator[Block]:
+        lang, lines = self.lang, []
+        for company in self.result.companies:
+            periods: dict[str, list[str]] = {}
+            for fact in company.headline:
+                value = format_value(fact.value, fact.unit, lang, fact.error)
+                periods.setdefault(fact.period, []).append(f"{label(fact.metric, lang)} {value}")
+            for period, values in periods.items():
+                lines.append(
+                    [self._of(company.name), period, self.words["colon"], self.words["comma"].join(values)]
+                )
+        yield from section(self.words["headline"], lines)
 
     def _hearing(self, number: int, hearing: Hearing) -> Iterator[Block]:
         point, words = hearing.point, self.words
@@ -133,8 +155,6 @@ class _Writer:
         # The reason for a ruling that code overturned would only mislead.
         if hearing.reason and hearing.reason.text and hearing.chair == hearing.status:
             items.append(self._field("ruling", hearing.reason))
-        if hearing.falsifier and hearing.falsifier.text:
-            items.append(self._field("falsifier", hearing.falsifier))
         yield Bullets(items)
 
     def _position(self, finding: Finding) -> Line:
@@ -166,9 +186,9 @@ class _Writer:
         text = self._signed(said) if signed else self.sources.spans(said)
         return [Label(self.words[name]), self.words["colon"], *text]
 
-    def _signed(self, said: Said) -> Line:
+    def _signed(self, said: Said, name: str | None = None) -> Line:
         author = self.authors.get(said.card)
-        name = self._name(author) if author else self.words["signal"]
+        name = name or (self._name(author) if author else self.words["signal"])
         return [*self.sources.spans(said), Label(self.words["signed"].format(name), "quiet")]
 
     def _joined(self, texts: Sequence[Said]) -> list[Span]:

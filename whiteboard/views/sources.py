@@ -22,6 +22,7 @@ _MARKS = {
     "opinion": Text(zh="[预测或观点]", en="[opinion]"),
 }
 _QUOTED = Text(zh="[引{number}]", en="[doc {number}]")
+_DENIED = Text(zh="[引述，实为{expected}]", en="[quoted; it is {expected}]")
 _NOT_FOUND = Text(zh="[未找到出处]", en="[source not found]")
 _TITLE = Text(zh="数字与出处", en="Figures and their sources")
 _TALLY = Text(
@@ -52,15 +53,18 @@ class Sources:
         spans: list[Span] = []
         at = 0
         found: list[Figure | Quotation] = [*said.figures, *said.quotations]
-        for item in sorted(found, key=lambda item: item.end):
+        # A quotation's mark follows its closing quote.
+        ends = ((item.end + isinstance(item, Quotation), item) for item in found)
+        for end, item in sorted(ends, key=lambda pair: pair[0]):
             # A quotation may hold figures, and is then marked after the last of its words.
             start = max(at, item.start)
-            text = said.text[start : item.end]
+            end += len(" yuan") * said.text.startswith(" yuan", end)
+            text = said.text[start:end]
             marked = (
                 self._figure(item, text, said) if isinstance(item, Figure) else self._quote(item, text, said)
             )
             spans += [said.text[at:start], marked]
-            at = item.end
+            at = end
         return [*spans, said.text[at:]]
 
     def blocks(self) -> list[Block]:
@@ -82,7 +86,8 @@ class Sources:
             number = self._row(claim(figure), written, self._document(quoted), card)
         elif company and facts and figure.status in ("verified", "contradicted"):
             number = self._row(claim(figure), written, self._data(company, facts), card)
-        form = _QUOTED if quoted else _MARKS[figure.status]
+        denied = figure.denied and figure.status == "unverified" and figure.expected_text
+        form = _QUOTED if quoted else _DENIED if denied else _MARKS[figure.status]
         mark = form[lang].format(number=number or "", expected=figure.expected_text)
         return Evidence(text, figure.status, mark, number, facts, figure.citation, card)
 
@@ -102,8 +107,8 @@ class Sources:
     def _data(self, company: Studied, facts: Sequence[Fact]) -> list[str]:
         lang = self._lang
         values = [
-            f"{fact.period} {label(fact.metric, lang)} {format_value(fact.value, fact.unit, lang, fact.error)}"
-            for fact in facts[:MOST_FACTS]
+            f"{f.period} {label(f.metric, lang)} {format_value(f.value, f.unit, lang, f.error)}"
+            for f in facts[:MOST_FACTS]
         ]
         name = f"{company.name} " if len(self._companies) > 1 else ""
         dates = [f"{f.published}{_ASSUMED[lang] if f.assumed else ''}" for f in facts if f.published]
