@@ -1,7 +1,7 @@
 """What search returns. Handlers may import this: it holds no database code."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 from typing import Literal, Protocol
 
 from storage.frozen import Frozen
@@ -17,6 +17,21 @@ class Passage(Frozen):
     published: date
     text: str
     page: int | None = None
+    # The document states no date, and its title says so. `published` is then only an upper bound.
+    undated: bool = False
+
+
+class Entry(Frozen):
+    """A document in the catalogue. An undated one counts as published on the day it was added."""
+
+    id: str
+    title: str
+    origin: Origin
+    published: date
+    undated: bool = False
+    codes: tuple[str, ...] = ()
+    added_at: datetime
+    passages: int
 
 
 class Shelf(Protocol):

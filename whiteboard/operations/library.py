@@ -1,0 +1,130 @@
+"""Adding the operator's documents to the library, pinning them to a session, and searching them."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from storage.clock import today
+from storage.errors import BadInput
+from storage.files import read_bytes
+from storage.library.dates import day_in_name
+from storage.library.documents import MAX_BYTES, Document, parse_document
+from storage.library.records import Entry, Passage
+from storage.market.cells import exchange, read_date, split_code
+from storage.market.cutoff import parse_cutoff
+from storage.market.records import Cutoff
+from storage.text import Text
+from whiteboard.app import App
+
+# A filing made on the eve of a weekend carries a date a few days ahead.
+AHEAD = timedelta(days=3)
+
+
+class Upload(NamedTuple):
+    name: str
+    data: bytes
+    # The date that the operator gives it, as typed.
+    date: str | None = None
+
+
+class AfterCutoff(BadInput):
+    """A pinned document is later than the cut-off. The session goes on without it."""
+
+
+class Added(Entry):
+    notes: tuple[Text, ...] = ()
+
+
+def pin(app: App, file: Path | Upload, cutoff: Cutoff, codes: Sequence[str]) -> str:
+    """Keep a document for a session and return its id. An undated one is taken on the operator's word."""
+    document, stated = _read(file, None)
+    published = document.published
+    if published is None or cutoff.admits(published):
+        # The library may know a date for this text that the file does not show.
+        entry = app.library.add(document, codes, redate=stated)
+        if entry.undated or cutoff.admits(entry.published):
+            return entry.id
+        published = entry.published
+    raise AfterCutoff(
+        f"{file.name} 的日期是 {published}，晚于截止日 {cutoff.day}，本次不使用。可用 文件@日期 更正。",
+        f"{file.name} is dated {published}, after the cut-off {cutoff.day}, and is left out. "
+        "If that date is wrong, write FILE@DATE.",
+    )
+
+
+def add(app: App, files: Sequence[Path | Upload], day: str | None, stocks: Sequence[str]) -> list[Added]:
+    """Add all the files, or none if one cannot be read."""
+    codes = _codes(app, stocks)
+    added = []
+    for document, stated in [_read(file, day) for file in files]:
+        entry = app.library.add(document, codes, redate=stated)
+        added.append(Added(**entry.model_dump(), notes=_notes(entry, document)))
+    return added
+
+
+def search(app: App, query: str, as_of: str | None, stocks: Sequence[str], limit: int) -> list[Passage]:
+    if not query.strip():
+        raise BadInput("请输入要搜索的内容。", "Say what to search for.")
+    return app.library.search(query, parse_cutoff(as_of), _codes(app, stocks), limit)
+
+
+def _read(file: Path | Upload, day: str | None) -> tuple[Document, bool]:
+    """The document with its date, and whether the operator stated that date."""
+    if isinstance(file, Path):
+        name, at, suffix = file.name.rpartition("@")
+        dated = bool(at and name) and not file.exists()
+        path = file.with_name(name) if dated else file
+        file = Upload(path.name, read_bytes(path, MAX_BYTES), suffix if dated else None)
+    document = parse_document(file.data, file.name)
+    stated = day if file.date is None else file.date
+    # Where the name and the dateline differ, the later one cannot let the future in.
+    found = max(filter(None, (day_in_name(file.name), document.published)), default=None)
+    published = found if stated is None else _day(stated)
+    if published and published > today() + AHEAD:
+        raise BadInput(
+            f"{file.name} 的日期 {published} 在未来。请用 文件@日期 给出发布日期。",
+            f"{file.name} is dated {published}, in the future. Give its real date as FILE@DATE.",
+        )
+    return document.model_copy(update={"published": published}), stated is not None
+
+
+def _day(text: str) -> date:
+    try:
+        return read_date(text)
+    except ValueError:
+        raise BadInput(
+            f"无法确定文档日期“{text[:40]}”，请写成 2024-05-01 的形式。",
+            f"Cannot read the document date {text[:40]!r}. Write it as 2024-05-01.",
+        ) from None
+
+
+def _codes(app: App, stocks: Sequence[str]) -> list[str]:
+    from storage.market.names import resolve
+
+    codes = []
+    for stock in stocks:
+        # A whole code needs no list of companies, which the live source would have to fetch.
+        whole = split_code(stock)
+        known = whole and whole[1] in ("", exchange(whole[0]))
+        codes.append(whole[0] if whole and known else resolve(app.source(), stock).code)
+    return codes
+
+
+def _notes(entry: Entry, document: Document) -> tuple[Text, ...]:
+    notes = []
+    if entry.undated:
+        notes.append(
+            Text(
+                zh=f"未注明日期：截止日早于 {entry.published} 的会话搜不到它。可带 --date 再添加一次。",
+                en=f"Undated: no session before {entry.published} will find it. Add it again with --date.",
+            )
+        )
+    if blank := len(document.blank_pages):
+        notes.append(
+            Text(
+                zh=f"{len(document.pages)} 页中有 {blank} 页没有文字（可能是扫描页），未收录。",
+                en=f"{blank} of {len(document.pages)} pages have no text, perhaps scans, and were not read.",
+            )
+        )
+    return tuple(notes)
