@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+COMPILE := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
 .PHONY: setup demo test lint bench lock
 
@@ -23,10 +24,15 @@ lint: setup
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 
-bench: setup
-	$(BIN)/python -m benchmarks
+# The peers go in a folder of their own, where neither the product nor its tests can see them.
+.venv/peers/installed: benchmarks/requirements.lock | setup
+	$(BIN)/pip install --quiet --no-deps --require-hashes --upgrade --target .venv/peers -r $<
+	touch $@
+
+bench: setup .venv/peers/installed
+	PYTHONPATH=.venv/peers $(BIN)/python -m benchmarks $(ONLY)
 
 # Needs uv. The lock holds versions and hashes only, so it works with any mirror.
 lock:
-	uv pip compile --quiet pyproject.toml --group dev --universal --python-version 3.11 \
-		--generate-hashes --no-header --no-annotate -o requirements.lock
+	$(COMPILE) pyproject.toml --group dev -o requirements.lock
+	$(COMPILE) --group bench --constraint requirements.lock -o benchmarks/requirements.lock
