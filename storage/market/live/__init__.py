@@ -1,0 +1,1 @@
+"""Live market data, through akshare in a child process."""
