@@ -1,5 +1,7 @@
 """The `whiteboard` command. Command modules import the application only when a command runs."""
 
+import gc
+
 import typer
 
 from whiteboard.cli import check, data, docs, doctor, processes, repair, research, sessions
@@ -16,4 +18,10 @@ for group in (research, data, check, sessions, repair, docs, doctor, processes):
 
 
 def main() -> None:
-    cli(prog_name="whiteboard")
+    # Imports make many objects and no garbage. Collecting them by Python's default, and once more at
+    # exit, takes a quarter of a short command's time.
+    gc.set_threshold(100_000, 10, 10)
+    try:
+        cli(prog_name="whiteboard")
+    finally:
+        gc.freeze()
