@@ -69,7 +69,17 @@ def _days(need: Need) -> tuple[date, date]:
     return need.cutoff.day - LOOK_BACK, need.today + LOOK_AHEAD if need.cutoff.present else need.cutoff.day
 
 
+def _asked(need: Need) -> tuple[date, date]:
+    """Past days are asked for in whole years, so that one fetch serves every cut-off in a year."""
+    start, end = _days(need)
+    if need.cutoff.present:
+        return start, end
+    return date(start.year, 1, 1), min(date(end.year, 12, 31), need.today)
+
+
 def filing_feeds(stock: str, need: Need) -> list[Feed[list[Filing]]]:
+    start, ahead = _asked(need)
+    window = Window(start, _days(need)[1], "公告时间", ahead=ahead)
     return [
         Feed(
             "stock_zh_a_disclosure_report_cninfo",
@@ -77,7 +87,7 @@ def filing_feeds(stock: str, need: Need) -> list[Feed[list[Filing]]]:
             {"symbol": stock, "market": "沪深京"},
             ("公告时间", "简称", "公告标题", "公告链接"),
             _cninfo,
-            window=Window(*_days(need), "公告时间"),
+            window=window,
             seconds=60,
             may_be_empty=True,
         ),
@@ -87,7 +97,7 @@ def filing_feeds(stock: str, need: Need) -> list[Feed[list[Filing]]]:
             {"security": stock, "symbol": "全部"},
             ("公告日期", "公告标题", "网址"),
             _eastmoney,
-            window=Window(*_days(need), "公告日期", ("begin_date", "end_date")),
+            window=window._replace(column="公告日期", arguments=("begin_date", "end_date")),
         ),
     ]
 

@@ -159,7 +159,7 @@ def test_announcements_and_news(vendors, get):
     row = {"secCode": "600519", "secName": "贵州茅台", "announcementTitle": "年报", "orgId": "g"}
     row |= {"announcementTime": 1712073600000, "announcementId": "1219506510"}
     vendors.http("szse_stock.json", {"stockList": [{"code": "600519", "orgId": "g"}]})
-    vendors.http("seDate=2023-11-02~2024-11-01", {"totalAnnouncement": 1, "announcements": [row]})
+    vendors.http("seDate=2023-01-01~2024-11-05", {"totalAnnouncement": 1, "announcements": [row]})
     address = notices.text_feed(get(cninfo)[0].notice).args["url"]
     assert address == "https://static.cninfo.com.cn/finalpage/2024-04-03/1219506510.PDF"
 

@@ -29,7 +29,11 @@ def test_a_history_is_fetched_once_and_sliced_for_past_cut_offs(history, vendors
     present.now += timedelta(days=90)
     assert history("2024-08-09").bars[-1].date == date(2024, 8, 9)
     assert history("2024-04-02").bars[-1].date == date(2024, 4, 2)
-    assert vendors.functions() == [CNINFO]
+    assert vendors.functions() == []
+    history("2023-06-30")
+    assert [
+        (call["function"], call["args"]["start_date"]) for call in vendors.calls() if "cninfo" in str(call)
+    ] == [(CNINFO, "20220101")]
 
 
 def test_a_copy_made_during_a_day_does_not_cover_that_day(history, vendors, present):
