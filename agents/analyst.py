@@ -38,10 +38,10 @@ def state_position(desk: Desk, job: Job) -> Outcome:
         reading = Reading(facts=reading.facts, passages=dossier.pinned)
     shape = shaped(
         Position,
-        view=words(90, lang),
-        analysis=words(480, lang),
-        risks=some(words(120, lang), 2),
-        to_verify=some(words(120, lang), 2),
+        view=words(110, lang),
+        analysis=words(560, lang),
+        risks=some(words(150, lang), 2),
+        to_verify=some(words(150, lang), 2),
         followups=requests_field(speaker),
     )
     answer = speaker.speak(
@@ -82,8 +82,10 @@ def follow_up(desk: Desk, job: Job) -> Outcome:
     referral = next(referral for referral in asker.referrals if referral.key == job.spec.key)
     answer = speaker.speak(
         "followup",
-        shaped(Response, answer=words(280, job.lang), followups=requests_field(speaker)),
-        lambda: Response(answer=by_rules.trend(speaker.dossier.packs, referral.question.text, job.lang)),
+        shaped(Response, answer=words(320, job.lang), followups=requests_field(speaker)),
+        lambda: Response(
+            answer=by_rules.trend(speaker.dossier.packs, referral.question.text, referral.reading, job.lang)
+        ),
         reading=referral.reading,
         context=asker.argument[0],
         question=referral.question,

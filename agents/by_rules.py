@@ -1,8 +1,10 @@
 """What the rules model says as an analyst. It argues from the pack's signals, and from nothing else."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from agents.findings import Reading
 from agents.lookup import latest
 from agents.roster import Analyst
 from storage.market.metrics import label
@@ -13,7 +15,7 @@ from storage.text import Lang, Text
 MOST_SIGNALS = 3
 TREND = 4
 # The desk that looks further into a warning.
-DESKS = {"earnings_quality": "accounting", "balance_sheet": "credit", "growth": "equity"}
+DESKS = {"earnings_quality": "accounting", "balance_sheet": "credit", "growth": "accounting"}
 # What to state of a field in which code found no signal.
 BASICS = {
     "growth": ("revenue_yoy", "net_profit_yoy"),
@@ -37,6 +39,7 @@ _ASK = Text(
     zh="{claim}，是一时的还是持续的？近几期的{metrics}如何变化？",
     en="{claim}: is that passing or lasting? How have {metrics} moved in recent periods?",
 )
+_RELATED = Text(zh="相关资料称：“{}”", en="A related document says: “{}”")
 _NO_TREND = Text(zh="资料中没有可比的往期数据。", en="The pack has no earlier periods to compare.")
 
 
@@ -102,8 +105,8 @@ def position(packs: Sequence[Pack], analyst: Analyst, lang: Lang) -> dict[str, o
     }
 
 
-def trend(packs: Sequence[Pack], question: str, lang: Lang) -> str:
-    """The recent run of the facts behind the signal that a question is about."""
+def trend(packs: Sequence[Pack], question: str, reading: Reading, lang: Lang) -> str:
+    """The recent run of the facts behind the signal that a question is about, and what was found on it."""
     lines = []
     for asked in noticed(packs, lang):
         if asked.claim not in question:
@@ -112,6 +115,9 @@ def trend(packs: Sequence[Pack], question: str, lang: Lang) -> str:
             like = [f for f in asked.pack.facts if f.metric == last.metric and _span(f) == _span(last)]
             run = sorted(like, key=lambda fact: fact.period)[-TREND:]
             lines.append(_name(asked.pack, packs, lang) + _run(run, lang))
+    for passage in reading.passages[:1]:
+        opening = re.split(r"[。\n“”\"]", passage.text)[0][:80]
+        lines.append(_RELATED[lang].format(opening))
     return sentences(lines, lang) or _NO_TREND[lang]
 
 
@@ -121,7 +127,10 @@ def _name(pack: Pack, packs: Sequence[Pack], lang: Lang) -> str:
 
 def _behind(asked: Noticed) -> list[Fact]:
     facts = {fact.id: fact for fact in asked.pack.facts}
-    return list({facts[i].metric: facts[i] for i in asked.signal.fact_ids if i in facts}.values())[:2]
+    first: dict[str, Fact] = {}
+    for fact in (facts[id_] for id_ in asked.signal.fact_ids if id_ in facts):
+        first.setdefault(fact.metric.removesuffix("_yoy"), fact)
+    return list(first.values())[:2]
 
 
 def _referral(asked: Noticed, lang: Lang) -> dict[str, str]:

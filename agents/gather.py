@@ -19,6 +19,7 @@ from storage.text import Lang, Text
 
 # In characters: what search adds to the prefix and to one analyst's card, and the excerpt of long documents.
 FOUND = 1200
+OPINION = 400
 READING = 600
 EXCERPT = 3000
 # Past this, pinned documents would overflow most models' context, and cards get excerpts alone.
@@ -57,9 +58,7 @@ def gather(desk: Desk, job: Job) -> Outcome:
             if notice.body:
                 desk.shelf.add_text(notice.title, notice.body, "announcement", notice.published, [pack.code])
     pinned = tuple(passage for id_ in brief.documents for passage in desk.shelf.read(id_, brief.cutoff))
-    query = " ".join([brief.question, *(pack.name for pack in packs)])
-    hits = desk.shelf.search(query, brief.cutoff, [pack.code for pack in packs])
-    found = within([hit for hit in hits if hit.document_id not in brief.documents], FOUND)
+    found = _found(desk, brief, packs)
     if not (packs or pinned):
         raise Problem(
             f"截至 {brief.cutoff.day} 没有可用于这个问题的数据。请在问题中写明公司，或用 --doc 指定文件。",
@@ -73,7 +72,7 @@ def gather(desk: Desk, job: Job) -> Outcome:
         dossier = dossier.model_copy(update={"question": dossier.check(brief.question, job.card_id)})
     dossier = _fit(dossier, brief, order, lang)
     readings = {
-        seat.key: look_up(desk, brief, dossier, seat.question or _interests(desk, brief, seat), lang, READING)
+        seat.key: look_up(desk, brief, dossier, seat.question or _interests(desk, brief, seat), READING)
         for seat in order.seats
     }
     summary = " / ".join(
@@ -88,11 +87,24 @@ def prefix(dossier: Dossier, brief: Brief, lang: Lang, *, whole: bool = True) ->
         lang,
         day=brief.cutoff.day,
         packs=[render(pack, lang) for pack in dossier.packs],
+        skipped=dossier.skipped,
         pinned=dossier.pinned if whole else _openings(dossier.pinned),
         whole=whole,
         found=dossier.found,
         question=dossier.question,
     )
+
+
+def _found(desk: Desk, brief: Brief, packs: Sequence[Pack]) -> tuple[Passage, ...]:
+    """Sources on the question and the companies, and a little past research, which must not crowd them out."""
+    codes = [pack.code for pack in packs]
+    queries = filter(None, (brief.question, *(pack.name for pack in packs)))
+    hits = dict.fromkeys(
+        hit for query in queries for hit in desk.shelf.search(query, brief.cutoff, codes, 12)
+    )
+    opinions = sorted((hit for hit in hits if hit.origin == "research"), key=lambda hit: hit.published)
+    sources = (hit for hit in hits if hit.origin != "research" and hit.document_id not in brief.documents)
+    return (*within(sources, FOUND), *within(reversed(opinions), OPINION, least=1))
 
 
 def _fit(dossier: Dossier, brief: Brief, order: Order, lang: Lang) -> Dossier:

@@ -1,5 +1,6 @@
 """Something new to read: the further facts and passages that bear on one card's own question."""
 
+import re
 from collections.abc import Iterable
 
 from agents.brief import Brief
@@ -7,11 +8,10 @@ from agents.desk import Desk
 from agents.dossier import Dossier
 from agents.findings import Reading
 from storage.library.records import Passage
-from storage.market.metrics import label
+from storage.market.metrics import describe
 from storage.market.periods import end_of
 from storage.market.records import Fact, Pack
 from storage.market.render import further_facts
-from storage.text import Lang
 
 # Subjects that the core pack covers, though no metric bears their name.
 _SUBJECTS = {
@@ -20,15 +20,17 @@ _SUBJECTS = {
 }
 
 
-def look_up(desk: Desk, brief: Brief, dossier: Dossier, question: str, lang: Lang, most: int) -> Reading:
+def look_up(desk: Desk, brief: Brief, dossier: Dossier, question: str, most: int) -> Reading:
     """About `most` characters that the prefix does not hold. Passages come first: they are the scarcer."""
     known = {*dossier.found, *(dossier.pinned if dossier.readers is None else ())}
-    passages = within((p for p in _search(desk, brief, dossier, question) if p not in known), most, least=1)
+    passages = within(
+        (p for p in sources_on(desk, brief, dossier, question) if p not in known), most, least=1
+    )
     share = (most - sum(len(passage.text) for passage in passages)) // max(1, len(dossier.packs))
     lines = []
     for pack in dossier.packs:
         left, name = share, f"{pack.name} " if len(dossier.packs) > 1 else ""
-        for line in further_facts(pack, question, lang).splitlines():
+        for line in further_facts(pack, question, dossier.lang).splitlines():
             if len(line) <= left:
                 lines.append(name + line)
                 left -= len(line)
@@ -37,8 +39,9 @@ def look_up(desk: Desk, brief: Brief, dossier: Dossier, question: str, lang: Lan
 
 def answerable(desk: Desk, brief: Brief, dossier: Dossier, question: str) -> bool:
     """Whether any fact or document bears on a question. If none does, a call could only say so."""
-    return any(_covers(pack, question) for pack in dossier.packs) or bool(
-        _search(desk, brief, dossier, question)
+    metrics = {fact.metric for pack in dossier.packs for fact in pack.facts}
+    return any(asks_about(metric, question) for metric in metrics) or bool(
+        sources_on(desk, brief, dossier, question)
     )
 
 
@@ -59,16 +62,17 @@ def latest(pack: Pack, metric: str) -> Fact | None:
     return max(facts, key=lambda fact: (end_of(fact.period), "Q" not in fact.period), default=None)
 
 
-def _search(desk: Desk, brief: Brief, dossier: Dossier, question: str) -> list[Passage]:
-    """Past research is left out: the prefix has it, and an opinion answers no question."""
+def sources_on(desk: Desk, brief: Brief, dossier: Dossier, question: str) -> list[Passage]:
+    """Past research is left out, since an opinion answers no question and proves nothing."""
     hits = desk.shelf.search(question, brief.cutoff, [pack.code for pack in dossier.packs], limit=8)
     return [hit for hit in hits if hit.origin != "research"]
 
 
-def _covers(pack: Pack, question: str) -> bool:
-    names = (
-        name
-        for metric in {fact.metric for fact in pack.facts}
-        for name in (label(metric, "zh"), *_SUBJECTS.get(metric, ()))
-    )
-    return any(name in question.lower() for name in names) or bool(further_facts(pack, question, "zh"))
+def asks_about(metric: str, question: str) -> bool:
+    if (known := describe(metric)) is None:
+        return False
+    # "open", "high" and "low" are mostly adjectives.
+    english = () if metric in ("open", "high", "low") else (known.en,)
+    words = (known.zh, *english, *known.headers, *known.topics, *_SUBJECTS.get(metric, ()))
+    pattern = "|".join(("(?<![a-z])" if word.isascii() else "") + re.escape(word) for word in words)
+    return bool(re.search(pattern, question, re.IGNORECASE))

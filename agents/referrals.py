@@ -17,7 +17,7 @@ from agents.speaker import Speaker, says_something
 from storage.errors import Problem
 from storage.frozen import Frozen
 
-QUESTION = 70
+QUESTION = 90
 # Characters of further facts and passages for a follow-up.
 READING = 900
 # Requests past this are a model in a loop, and are not kept even as leads.
@@ -77,7 +77,7 @@ def refer(speaker: Speaker, reply: str, room: int) -> Referred:
             fate = {"held": "per_card"}
         else:
             asked += 1
-            reading = look_up(desk, brief, dossier, question.text, job.lang, READING)
+            reading = look_up(desk, brief, dossier, question.text, READING)
             fate = {"key": f"{job.spec.key}-f{asked}", "reading": reading}
         referrals.append(
             Referral(to=request.name[:80], analyst=analyst and analyst.id, question=question, **fate)

@@ -9,7 +9,7 @@ from agents.models.protocol import R
 from storage.text import Lang
 
 # How many characters say what one Chinese character does.
-WIDTH: dict[Lang, int] = {"zh": 1, "en": 3}
+WIDTH: dict[Lang, int] = {"zh": 1, "en": 2}
 
 
 def words(characters: int, lang: Lang) -> Any:

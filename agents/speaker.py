@@ -1,5 +1,6 @@
 """How any card speaks: prompt, ask, check every word, and send wrong figures back once."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -12,9 +13,13 @@ from agents.dossier import Dossier, dossier_of
 from agents.evidence.marks import contradicted
 from agents.evidence.records import Figure
 from agents.findings import Reading, Said
+from agents.lookup import sources_on
 from agents.models.protocol import Answer, Message, R, Request
 from agents.plan import Job
 from storage.errors import Problem
+
+# For the sources of one text.
+MOST_SEARCHES = 4
 
 
 class Speaker:
@@ -74,7 +79,15 @@ class Speaker:
 
     def said(self, text: str) -> Said:
         if text not in self._checked:
-            self._checked[text] = self.dossier.check(text, self.job.card_id, self._reading.passages)
+            card, passages = self.job.card_id, self._reading.passages
+            said = self.dossier.check(text, card, passages)
+            # It may repeat a source that only a colleague was shown.
+            queries = list(dict.fromkeys(_unsourced(said)))[:MOST_SEARCHES]
+            if more := [
+                p for query in queries for p in sources_on(self.desk, self.brief, self.dossier, query)
+            ]:
+                said = self.dossier.check(text, card, (*passages, *more))
+            self._checked[text] = said
         return self._checked[text]
 
     def each(self, texts: list[str]) -> tuple[Said, ...]:
@@ -93,6 +106,14 @@ _NOTHING = {"", "无", "暂无", "没有", "none", "na", "null"}
 
 def says_something(said: Said) -> bool:
     return "".join(filter(str.isalnum, said.text)).lower() not in _NOTHING
+
+
+def _unsourced(said: Said) -> Iterator[str]:
+    """Quotations that were not found, and the words that lead up to figures that were not."""
+    yield from (quotation.text for quotation in said.quotations if not quotation.citation)
+    for figure in said.figures:
+        if figure.status == "unverified" and not figure.citation:
+            yield re.split(r"[。；;，\n]|[.,]\s", said.text[: figure.end])[-1]
 
 
 def _texts(value: object) -> Iterator[str]:

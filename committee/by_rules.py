@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from itertools import chain, zip_longest
 
 from agents.by_rules import Noticed, noticed, sentences
+from agents.dossier import Dossier
 from agents.findings import Finding
+from agents.lookup import asks_about
 from committee.records import Hearing, Point
 from committee.replies import Decision, Decisions, Defence, Listing, Objection, Proposal, Ruling
 from storage.market.records import Pack
@@ -19,7 +21,7 @@ RESTS_ON = {
 }
 
 _ASSUMPTIONS = {
-    "growth": Text(zh="最近一期的增速会延续。", en="The latest rate of growth will last."),
+    "growth": Text(zh="最近一期的趋势会延续。", en="The latest trend will last."),
     "earnings_quality": Text(
         zh="利润与现金的关系不是季节性的。", en="The relation of profit to cash is not seasonal."
     ),
@@ -36,20 +38,21 @@ _THIN = Text(
     en="No signal points the other way, but this may be passing.",
 )
 _UNOPPOSED = Text(
-    zh="答辩的数字已核实，数据里没有相反的信号。",
-    en="The rebuttal's figures are verified, and no signal opposes it.",
+    zh="答辩的证据已核实，数据里没有相反的信号。",
+    en="The rebuttal's evidence is checked, and no signal opposes it.",
 )
 _WEIGHED = Text(
     zh="同一方面的信号里，{pro}个支持它，{con}个与它相反。",
     en="Signals for it: {pro}. Signals against it: {con}.",
 )
 _UNDERMINED = Text(
-    zh="答辩的数字属实，但没有解释这一点：{}。",
-    en="The rebuttal's figures are right, but leave this unexplained: {}.",
+    zh="数字属实，但它能否持续存疑，答辩没有回应这一点：{}。",
+    en="The figures are right, but may not last. Left unanswered: {}.",
 )
 
 
-def listing(packs: Sequence[Pack], positions: Mapping[str, Finding], most: int, lang: Lang) -> Listing:
+def listing(dossier: Dossier, positions: Mapping[str, Finding], most: int) -> Listing:
+    packs, lang, question = dossier.packs, dossier.lang, dossier.question.text if dossier.question else ""
     held = [
         (n, [label for label, finding in positions.items() if finding.view and n.claim in finding.view.text])
         for n in noticed(packs, lang)
@@ -65,6 +68,7 @@ def listing(packs: Sequence[Pack], positions: Mapping[str, Finding], most: int, 
     fields = [(n.pack.code, n.signal.topic, n.signal.tone) for n, _ in turns]
     # A second point of the same kind comes after the first of every other.
     turns = [turns[at] for at in sorted(range(len(turns)), key=lambda at: fields[:at].count(fields[at]))]
+    turns.sort(key=lambda pair: not any(asks_about(metric, question) for metric in _metrics(pair[0])))
     return Listing(
         points=[
             Proposal(

@@ -6,6 +6,7 @@ from typing import Any
 from agents.desk import Desk
 from agents.dossier import delivered, findings_of, pack_card
 from agents.findings import Finding
+from agents.lookup import look_up
 from agents.plan import CardSpec, Job, Outcome
 from agents.replies import one_of, shaped, some, words
 from agents.speaker import Speaker, says_something
@@ -19,6 +20,8 @@ KEY = "consensus"
 CHAIR = "chair"
 ADVOCATE = "devils-advocate"
 MOST_POINTS = 3
+# Characters of further facts and passages for a challenge or a rebuttal.
+READING = 600
 # The listing, a challenge and a rebuttal for each point, and the ruling.
 MOST_CALLS = 2 * MOST_POINTS + 2
 
@@ -48,7 +51,7 @@ def list_points(desk: Desk, job: Job) -> Outcome:
     listing = speaker.speak(
         "consensus",
         _shape(positions, job.lang),
-        lambda: by_rules.listing(speaker.dossier.packs, positions, MOST_POINTS, job.lang),
+        lambda: by_rules.listing(speaker.dossier, positions, MOST_POINTS),
         folder=prompts.FOLDER,
         positions=positions,
         most=MOST_POINTS,
@@ -64,7 +67,12 @@ def list_points(desk: Desk, job: Job) -> Outcome:
                 supporters=tuple(dict.fromkeys(supporters)),
             )
             points.setdefault(text.text, point)
-    consensus = Consensus(points=tuple(points.values()), dissent=speaker.each(listing.dissent))
+    queries = (f"{point.assumption.text} {point.text.text}" for point in points.values())
+    consensus = Consensus(
+        points=tuple(points.values()),
+        dissent=speaker.each(listing.dissent),
+        readings=tuple(look_up(desk, speaker.brief, speaker.dossier, query, READING) for query in queries),
+    )
     summary = " / ".join(point.text.marked for point in consensus.points)
     return delivered(consensus, summary, _hearings(job, consensus.points))
 
@@ -72,11 +80,11 @@ def list_points(desk: Desk, job: Job) -> Outcome:
 def _shape(positions: Mapping[str, Finding], lang: Lang) -> Any:
     proposal = shaped(
         Proposal,
-        text=words(90, lang),
+        text=words(110, lang),
         supporters=some(one_of(positions), len(positions), least=1),
-        assumption=words(70, lang),
+        assumption=words(90, lang),
     )
-    return shaped(Listing, points=some(proposal, MOST_POINTS, least=1), dissent=some(words(120, lang), 2))
+    return shaped(Listing, points=some(proposal, MOST_POINTS, least=1), dissent=some(words(150, lang), 2))
 
 
 def _hearings(job: Job, points: Sequence[Point]) -> list[CardSpec]:

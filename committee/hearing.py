@@ -2,7 +2,7 @@
 
 from agents.desk import Desk
 from agents.dossier import delivered, findings_of, output_of
-from agents.findings import Finding, Said
+from agents.findings import Finding, Reading, Said
 from agents.lookup import look_up
 from agents.plan import Job, Outcome
 from agents.replies import shaped, words
@@ -12,23 +12,21 @@ from committee.downgrade import bar
 from committee.records import Challenge, Consensus, Hearing, Point
 from committee.replies import Defence, Objection
 
-# Characters of further facts and passages for a rebuttal.
-READING = 700
-
 
 def challenge(desk: Desk, job: Job) -> Outcome:
-    speaker, point = Speaker(desk, job), _point(job)
+    speaker, (point, reading) = Speaker(desk, job), _point(job)
     objection = speaker.speak(
         "challenge",
-        shaped(Objection, challenge=words(200, job.lang), falsifier=words(100, job.lang)),
+        shaped(Objection, challenge=words(240, job.lang), falsifier=words(130, job.lang)),
         lambda: by_rules.objection(speaker.dossier.packs, point, job.lang),
         folder=prompts.FOLDER,
+        reading=reading,
         answers=answers(speaker),
         point=point,
     ).value
     text = speaker.said(objection.challenge)
     reading = look_up(
-        desk, speaker.brief, speaker.dossier, f"{point.text.text} {text.text}", job.lang, READING
+        desk, speaker.brief, speaker.dossier, f"{point.text.text} {text.text}", consensus.READING
     )
     return delivered(
         Challenge(text=text, falsifier=speaker.said(objection.falsifier), reading=reading), text.marked
@@ -36,12 +34,12 @@ def challenge(desk: Desk, job: Job) -> Outcome:
 
 
 def rebut(desk: Desk, job: Job) -> Outcome:
-    speaker, point = Speaker(desk, job), _point(job)
+    speaker, (point, _) = Speaker(desk, job), _point(job)
     challenged = output_of(job, f"challenge-{job.spec.params['point']}", Challenge)
     assert challenged
     defence = speaker.speak(
         "rebuttal",
-        shaped(Defence, rebuttal=words(260, job.lang)),
+        shaped(Defence, rebuttal=words(320, job.lang)),
         lambda: by_rules.defence(speaker.dossier.packs, point, job.lang),
         folder=prompts.FOLDER,
         reading=challenged.reading,
@@ -77,7 +75,7 @@ def heard(job: Job, listed: Consensus) -> list[Hearing]:
     return hearings
 
 
-def _point(job: Job) -> Point:
+def _point(job: Job) -> tuple[Point, Reading]:
     listed, number = output_of(job, consensus.KEY, Consensus), job.spec.params["point"]
     assert listed and isinstance(number, int)
-    return listed.points[number - 1]
+    return listed.points[number - 1], listed.readings[number - 1]

@@ -46,6 +46,8 @@ class Point(Frozen):
 class Consensus(Frozen):
     points: tuple[Point, ...]
     dissent: tuple[Said, ...] = ()
+    # For each point's challenge.
+    readings: tuple[Reading, ...] = ()
 
 
 class Challenge(Frozen):

@@ -71,10 +71,10 @@ def _blindfold(roster: Roster, lang: Lang) -> Callable[[Said], str]:
 
 
 def _shape(labels: Collection[str], lang: Lang) -> type[Ruling]:
-    decision = shaped(Decision, reason=words(150, lang))
+    decision = shaped(Decision, reason=words(200, lang))
     return shaped(
         Ruling,
         rulings=shaped(Decisions, **dict.fromkeys(labels, decision)),
-        conclusion=words(350, lang),
+        conclusion=words(450, lang),
         relies_on=some(one_of(labels), len(labels)),
     )

@@ -7,6 +7,7 @@ from hypothesis import settings
 from typer.testing import CliRunner
 
 from tests.servers import *  # noqa: F403
+from tests.sessions import desk  # noqa: F401
 from whiteboard.cli.main import cli
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)

@@ -58,7 +58,7 @@ def plan(desk: Desk, job: Job) -> Outcome:
     card = shaped(
         Assignment,
         analyst=one_of(analyst.id for analyst in members),
-        question=words(90, lang),
+        question=words(110, lang),
         after=some(Annotated[int, Field(json_schema_extra={"minimum": 1, "maximum": MOST_CARDS})], 2),
     )
     shape = shaped(

@@ -25,7 +25,8 @@ def write_report(desk: Desk, job: Job) -> Outcome:
     findings = [*brief.findings, *findings_of(job, "analyst"), *findings_of(job, "followup")]
     minutes = minutes_of(job)
     disputed = [hearing for hearing in minutes.hearings if hearing.status == "disputed"]
-    leads = [lead for finding in findings for lead in _leads(job, finding)]
+    asked = (lead for finding in findings for lead in _leads(job, finding))
+    leads = list({(lead.analyst or lead.to, _gist(lead.question)): lead for lead in asked}.values())
     named = (risk for finding in findings for risk in finding.risks)
     risks = _distinct([*named, *_warnings_in_data(job, dossier)]) or _assumptions(dossier, minutes.hearings)
     doubtful_first = sorted(minutes.hearings, key=lambda hearing: hearing.status == "upheld")

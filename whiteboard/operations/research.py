@@ -11,7 +11,7 @@ from storage.errors import BadInput
 from storage.library.documents import clean
 from storage.market.cutoff import parse_cutoff
 from storage.market.names import looks_like_stock, mentioned, resolve, tidy, unmarked
-from storage.market.records import Company, Cutoff
+from storage.market.records import Cutoff
 from storage.market.sources import DEMO_AS_OF, DEMO_CODE
 from whiteboard.app import App
 from whiteboard.engine.change import Change
