@@ -12,7 +12,10 @@ DEEPEST = 12
 _START = re.compile(r"""(?:[\[［【]\s{0,80})?[{｛]\s{0,80}(?:["'“”‘「/#]|\w{1,30} ?[:：])""")
 _FENCE = r"\n[ \t]{0,8}(?:```|~~~)"
 # A quote closes a string only where JSON could go on, so quotes inside a question survive.
-_GOES_ON = r"""(?=[ \t]{0,80}(?:[,:：}\]｝］】\r\n]|，\s{0,80}(?:["'“‘「}\]]|\w{1,30}[:：])|//|/\*|\#|$)|[ \t]{1,8}["'“])"""
+_GOES_ON = (
+    r"""(?=[ \t]{0,80}(?:[,:：}\]｝］】\r\n]"""
+    r"""|，\s{0,80}(?:["'“‘「}\]]|\w{1,30}[:：])|//|/\*|\#|$)|[ \t]{1,8}["'“])"""
+)
 _TOKEN = re.compile(
     rf"""(?:"|(?P<single>['‘])|(?P<curly>[“”「]))
         (?P<string>(?:\\.|(?!{_FENCE}|(?(single)['’]|(?(curly)["”“」]|["”](?<!”(?![}}\]]))))

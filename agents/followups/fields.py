@@ -31,6 +31,8 @@ def asked_in(value: object, roster: Roster, listed: bool = False) -> Iterator[As
         fields = {key_of(key): item for key, item in value.items()}
         names = _texts(fields, wording.WHO)
         questions = _texts(fields, wording.WHAT) or (_texts(fields, wording.LOOSE_WHAT)[:1] if listed else [])
+        if listed and not (names and questions):
+            names, questions = _by_content(fields, roster) or (names, questions)
         if questions and (names or listed):
             if not _is_closed(fields):
                 names = [name for name in names if name not in _CHAT_ROLES] if names else [""]
@@ -54,6 +56,14 @@ def _texts(fields: Mapping[str, object], keys: re.Pattern[str]) -> list[str]:
             if texts := [item.strip() for item in items if isinstance(item, str) and item.strip()]:
                 return texts
     return []
+
+
+def _by_content(fields: Mapping[str, object], roster: Roster) -> tuple[list[str], list[str]] | None:
+    """Under keys of the model's own invention, one text names a desk and the longest other asks."""
+    texts = [value for value in fields.values() if isinstance(value, str)]
+    name = next((text for text in texts if roster.desk_of(text, exact=True)), None)
+    others = [text for text in texts if text != name]
+    return ([name], [max(others, key=len)]) if name and others else None
 
 
 def _is_closed(fields: Mapping[str, object]) -> bool:

@@ -16,19 +16,20 @@ _PERSON = re.compile(
     r"|strategist|economist|accountant|quants?|risk control|risk management|compliance)$",
     re.IGNORECASE,
 )
-_OUTSIDER = re.compile(
-    r"^公司(?!研究|分析|治理|基本面)|(?:监管|政策|财务|审计)部门|财务总监|^(?:公司|行业|科技)$"
-)
+_OUTSIDER = re.compile(r"(?:监管|政策|财务|审计)部门|财务总监|^行业$")
 _CLAUSE = re.compile(r"(?<=[，,])(?!\d)|(?=但是?请|\bbut\b)")
 
 _FIRM_BEFORE = re.compile(
-    r"(?:(?<![申聘邀])请|麻烦|劳烦|劳驾|辛苦|拜托|有劳|请教|请问|问问|问一下|交给|转给|转交给?|交由|移交给?|@"
-    r"|\b(?:ask|asking|request|please have|(?:hand|pass|refer|send)(?:ing)? (?:\w+ ){1,4}to))(?:一下)? ?(?:the |our |an? )?$",
+    r"(?:(?<![申聘邀])请|麻烦|劳烦|劳驾|辛苦|拜托|有劳|请教|请问|问问|问一下"
+    r"|交给|转给|转交给?|交由|移交给?|@"
+    r"|\b(?:ask|asking|request|please have|(?:hand|pass|refer|send)(?:ing)? (?:\w+ ){1,4}to))"
+    r"(?:一下)? ?(?:the |our |an? )?$",
     re.IGNORECASE,
 )
 _SOFT_BEFORE = re.compile(
     r"(?:需要?|希望|建议|让|找|(?:[需应可得]|最好|建议)由|想听听?|还得"
-    r"|\b(?:like|need|needs|want|suggest|recommend|can|could|would|let's have|get|(?:great|helpful|appreciate it) if))"
+    r"|\b(?:like|need|needs|want|suggest|recommend|can|could|would|let's have|get"
+    r"|(?<!\w )have|(?:great|help|helpful|useful|appreciate it) if))"
     r" ?(?:that )?(?:someone (?:on|from|in) )?(?:the |our |an? )?$",
     re.IGNORECASE,
 )
@@ -36,29 +37,33 @@ _ACTS = re.compile(
     rf"^(?:[^，,]{{0,24}}?(?:{ACT_ZH})|\W{{0,3}}(?:(?:to|please|could|also|kindly) ){{0,3}}(?:{ACT_EN})\b)",
     re.IGNORECASE,
 )
-_ACTS_AT_ONCE = re.compile(rf"^(?:[再来也先]|进一步)?(?:{ACT_ZH})|^ to (?:{ACT_EN})\b", re.IGNORECASE)
+_ACTS_AT_ONCE = re.compile(
+    rf"^(?:[再来也先]|进一步)?(?:{ACT_ZH})|^ (?:to (?:{ACT_EN})|about|whether)\b", re.IGNORECASE
+)
 _ADDRESSED = re.compile(
     rf"^[，,：: ]{{0,2}}(?:[能也还再]?(?:{POLITE_ZH}|需要?)[^，,]{{0,6}}?(?:{ACT_ZH})"
     rf"|(?:please|can you|could you|should|needs to) (?:please |also )?(?:{ACT_EN})\b)",
     re.IGNORECASE,
 )
 _REPORTED = re.compile(
-    rf"^\W{{0,2}}(?:上周|此前|之前)?(?:已|曾|认为|指出|提到|表示|(?:{ACT_ZH}).?[过的](?!去)|的(?:结论|报告|数据|意见)"
+    rf"^\W{{0,2}}(?:上周|此前|之前)?(?:已|曾|认为|指出|提到|表示|(?:{ACT_ZH}).?过(?![去往])|的(?:结论|报告|数据|意见)"
     r"|(?:has|have|had|already|said|found|confirmed|checked|reviewed|noted)\b)",
     re.IGNORECASE,
 )
 _EXCUSED = re.compile(
-    r"^\W{0,2}(?:这次|本次|就|暂时)?(?:不用|不必|无需|不需|暂不|no need|need not|(?:is|does) not|doesn't|don't)"
-    r"|^谢|^\W{0,2}(?:感谢|多谢|thank)|(?:算了|不必了|不用了|没必要)\W*$|\b(?:only if|if needed|if necessary)",
+    r"^\W{0,2}(?:这次|本次|就|暂时)?(?:不用|不必|无需|不需|暂不"
+    r"|no need|need not|(?:is|does) not|doesn't|don't)"
+    r"|^谢|^\W{0,2}(?:感谢|多谢|thank)|(?:算了|不必了|不用了|没必要)\W*$"
+    r"|\b(?:only if|if needed|if necessary)",
     re.IGNORECASE,
 )
 _THANKS = re.compile(r"[，, ]{0,2}(?:谢谢|多谢|thanks|thank you)?[。.!！；;，, ]{0,3}$", re.IGNORECASE)
 _ANYONE = re.compile(
-    rf"同事|有人|谁能|哪位|专人|分析师|研究员|顾问|专家|法务|律师|团队|\b(?:someone|somebody|anyone|(?:{TITLES_EN})s?)\b",
+    rf"^@|同事|有人|谁能|哪位|专人|分析师|研究员|顾问|专家|法务|律师|团队|\b(?:someone|somebody|anyone|(?:{TITLES_EN})s?)\b",
     re.IGNORECASE,
 )
 _WISH = re.compile(
-    r"(?<![申聘邀])请|麻烦|拜托|能否|能不能|希望|帮|最好|值得|不妨|有待|需要|建议|交给|留给|想知道|想听|谁能|哪位|得有人"
+    r"@|(?<![申聘邀])请|麻烦|拜托|能否|能不能|希望|帮|最好|值得|不妨|有待|需要|建议|交给|留给|想知道|想听|谁能|哪位|得有人"
     r"|\b(?:please|ask|could|should|would|worth|needs?|wish|wonder|question for|over to|leave)\b",
     re.IGNORECASE,
 )
@@ -89,14 +94,16 @@ def read_sentence(sentence: str, before: str, roster: Roster) -> Reading:
             context, following = "", True
             continue
         people = [m for m in mentions if _PERSON.search(m[0])] or list(_ANYONE.finditer(clause))
-        if people and (wished or _ruled_out(clause[: people[0].start()], clause[people[0].end() :])):
+        named = next(iter(people or mentions), None)
+        if named and (wished or _ruled_out(clause[: named.start()], clause[named.end() :])):
             context, following = "", False
         elif following:
             asked[-1] = Asked(asked[-1].name, asked[-1].question + clause)
         else:
             context += clause
-        if people and context and _WISH.search(clause + later):
-            doubtful = True
+        if context and _WISH.search(clause + later):
+            # Without a title, these words are more often the subject than a colleague.
+            doubtful |= any(person[0] not in ("量化", "会计") for person in people)
     return Reading([_finished(each, before) for each in asked], doubtful)
 
 
@@ -113,7 +120,8 @@ def _names(roster: Roster) -> re.Pattern[str]:
     title = rf"的?(?:{TITLES_ZH})|(?a:\b(?:{TITLES_EN})s?\b)"
     name = f"(?:{roster.spellings})"
     # Further words belong to the name only if a title follows: in 请风控质押… they do not.
-    return re.compile(rf"{name}(?:(?: ?{name}){{0,2}}(?: ?(?:{title})){{1,3}})?", re.IGNORECASE)
+    known = rf"{name}(?:(?: ?{name}){{0,2}}(?: ?(?:{title})){{1,3}})?"
+    return re.compile(rf"{known}|(?<=[请@])\w{{2}}(?:顾问|大师|专家)", re.IGNORECASE)
 
 
 def _requests(
@@ -123,7 +131,9 @@ def _requests(
     groups: list[list[re.Match[str]]] = []
     for mention in mentions:
         gap = clause[groups[-1][-1].end() : mention.start()].strip() if groups else None
-        if gap in ("和", "与", "及", "、", "@", "and", "and the") and is_person(groups[-1][-1][0]):
+        if gap in ("和", "与", "及", "、", "@", "and", "and the") and (
+            gap == "@" or is_person(groups[-1][-1][0])
+        ):
             groups[-1].append(mention)
         else:
             groups.append([mention])
@@ -134,8 +144,9 @@ def _requests(
         if cue := _FIRM_BEFORE.search(lead):
             clear = person or lead.endswith("@") or bool(_ACTS_AT_ONCE.search(rest))
         elif cue := _SOFT_BEFORE.search(lead):
-            modal = cue[0].lower().startswith(("can", "could")) and not lead[: cue.start()].strip()
-            clear = (person or modal) and bool(_ACTS.search(rest))
+            clear = bool(_ACTS.search(rest)) and (person or (rest[:1] == " " and "the" not in cue[0]))
+            # 需要量化分析 asks for numbers, not for the desk.
+            clear &= not (group[-1][0] == "量化" and rest.startswith(("分析", "评估", "测算")))
         else:
             # 请风控查担保，量化组算相关性: the second request leans on the first one's 请.
             clear = person and bool(_ADDRESSED.search(rest) or (asking and _ACTS_AT_ONCE.search(rest)))
@@ -146,8 +157,10 @@ def _requests(
 
 def _ruled_out(lead: str, rest: str) -> bool:
     # Only the nearest words can negate: "I cannot judge this so please ask…" still asks.
-    near = re.split(r"所以|因此|\b(?:so|and)\b", lead)[-1]
-    near = re.sub(r"能不能|要不要|可不可以|(?:great|helpful|appreciate it) if", "", near)
+    near = re.split(r"所以|因此|\b(?:so|and)\b", lead.lower())[-1]
+    near = re.sub(
+        r"[能要可]不[能要可]|不妨|(?:great|help|helpful|useful|appreciate it) if|\bmay [iw]e?\b", "", near
+    )
     return bool(
         wording.DECLINED.search(re.sub(r"(?:请|麻烦|让|找)$", "", near))
         or wording.PAST.search(near)

@@ -10,7 +10,7 @@ from agents.roster import Desk, Roster
 from storage.frozen import Frozen
 
 # Each is far above what a model writes. Requests come last, so a longer reply keeps its end.
-LONGEST_REPLY = 200_000
+LONGEST_REPLY = 100_000
 LONGEST_QUESTION = 600
 MOST_REQUESTS = 100
 
@@ -21,9 +21,12 @@ _BULLET = re.compile(r"(?:[-*+•·●▪]|[(（]?\d{1,2}[.)、）](?!\d)|[①-�
 _FIELD = re.compile(r"[\"']?([\w -]{1,20}?)[\"']?\s?[:：=]\s*(.*)")
 _NEXT_FIELD = re.compile(r"[，,；;|]\s?(?=(?:问题|任务|状态|question|task|status)[:：=])", re.IGNORECASE)
 _ITEM = re.compile(
-    r"(?:@|to |for |ask |[给致请] ?)?(?:[【\[]([^】\]]{1,40})[】\]][:：]?|(.{1,40}?)(?:[:：]| [-–] |—+|→|[-=]>))\s*(.+)",
+    r"(?:@|to |for |ask |[给致请] ?)?(?:[【\[（(]([^】\]）)]{1,40})[】\]）)][:：]?"
+    r"|(.{1,40}?)(?:[:：]| [-–] |—+|→|[-=]>|(?<=[组师员控]) ))\s*(.+)",
     re.IGNORECASE,
 )
+_ITEM_NAMED_LAST = re.compile(r"(.+?) ?(?:[(（]|→|->|——) ?@?([^()（）]{2,30})[)）]?")
+_NEXT_ITEM = re.compile(r"[；;] ?(?=[\w ]{2,20}[:：])")
 _SENTENCE = re.compile(r"(?<=[。！？；!?;])|(?<=[a-z%)]\.)(?<!e\.g\.)\s")
 
 
@@ -105,7 +108,9 @@ class Reply:
 
     def _read_line(self, raw: str) -> None:
         line = raw.replace("**", "").strip().lstrip("> ")
-        if not line or line.startswith(("```", "~~~")):
+        if not line:
+            return
+        if line.startswith(("```", "~~~")):
             self._close_fields()
             return
         bullet = _BULLET.match(line)
@@ -164,6 +169,14 @@ class Reply:
 
     def _read_item(self, line: str, *, asking: bool) -> bool:
         """Take a line such as "风控：评估诉讼损失"."""
+        first, *others = _NEXT_ITEM.split(line)
+        names = (re.split("[:：]", part)[0] for part in (first, *others))
+        if others and all(self._roster.desk_of(name, exact=True) for name in names):
+            taken = [self._read_item(part, asking=asking) for part in (first, *others)]
+            return any(taken)
+        last = _ITEM_NAMED_LAST.fullmatch(line) if asking else None
+        if last and self._roster.desk_of(last[2], exact=True) and not _ITEM.fullmatch(last[1]):
+            line = f"{last[2]}：{last[1]}"
         item = _ITEM.fullmatch(line)
         if not item:
             return False
@@ -177,11 +190,17 @@ class Reply:
             name
         ):
             return False
-        if self._section != "void":
+        if self._section != "void" and not wording.DEFERRED.search(question):
             self._add(Asked(name, question), laid_out=True)
         return True
 
     def _read_prose(self, line: str, *, in_list: bool) -> None:
+        label, _, rest = line.replace("：", ":", 1).partition(":")
+        asks = len(line) <= LONGEST_QUESTION and _section_after(f"{label}:", False) == "asking"
+        if asks and self._read_item(rest.strip(), asking=True):
+            return
+        # JSON escaped as if it were a string.
+        self._unreadable |= '{\\"' in line
         sentences = [
             piece
             for sentence in _SENTENCE.split(line)
@@ -192,16 +211,14 @@ class Reply:
         ]
         for sentence in sentences:
             retracts = self._retract(sentence)
-            label, colon, rest = sentence.replace("：", ":").partition(":")
+            label, colon, _ = sentence.replace("：", ":").partition(":")
             count = len(self._found)
-            if colon and len(label) < 30 and (wording.EXAMPLE.search(label) or wording.CLOSED.search(label)):
-                pass
-            elif not (colon and wording.ASKING.search(label) and self._read_item(rest.strip(), asking=True)):
+            if not (colon and _section_after(f"{label}:", retracts) == "void"):
                 reading = prose.read_sentence(sentence, self._before, self._roster)
                 self._doubtful |= reading.doubtful and not retracts
                 for asked in reading.asked:
-                    self._add(asked, laid_out=False)
-            self._before = sentence
+                    self._add(asked, laid_out=in_list)
+            self._before = "" if sentence.endswith((":", "：")) else sentence
             if not in_list:
                 self._section = _section_after(sentence, retracts)
                 self._fresh = True
@@ -229,7 +246,8 @@ class Reply:
     def _add(self, asked: Asked, *, laid_out: bool) -> None:
         question = " ".join(asked.question[:LONGEST_QUESTION].split())
         name = " ".join(asked.name[:LONGEST_QUESTION].split())
-        if _is_empty(question) or wording.PLACEHOLDER.search(name) or len(self._found) >= MOST_REQUESTS:
+        empty = laid_out and (_is_empty(question) or wording.PLACEHOLDER.search(name))
+        if empty or not question or len(self._found) >= MOST_REQUESTS:
             return
         if self._fresh:
             self._latest, self._fresh = len(self._found), False
@@ -251,7 +269,7 @@ def _section_after(sentence: str, retracts: bool) -> Literal["plain", "asking", 
         or wording.WITHDRAWN.search(last)
         or (wording.CLOSED.search(last) and not re.search(r"分析已|analysis", last, re.IGNORECASE))
     )
-    if (void or wording.CONDITIONAL.search(sentence)) and not retracts and not wording.REPLACED.search(last):
+    if (void or wording.DEFERRED.search(sentence)) and not retracts and not wording.REPLACED.search(last):
         return "void"
     return "asking" if wording.ASKING.search(sentence) else "plain"
 

@@ -15,7 +15,7 @@ from storage.frozen import Frozen
 from storage.library.dates import dateline
 
 if TYPE_CHECKING:
-    from lxml.etree import _Element
+    from docx.oxml.xmlchemy import BaseOxmlElement
 
 MAX_BYTES = 100 * MB
 MAX_PAGES = 2000
@@ -162,7 +162,7 @@ def _docx_text(data: bytes, name: str) -> str:
         raise _damaged(name, "DOCX") from None
 
 
-def _docx_lines(parent: "_Element") -> Iterator[str]:
+def _docx_lines(parent: "BaseOxmlElement") -> Iterator[str]:
     # python-docx's own text leaves out tracked insertions and content controls.
     for child in parent:
         if child.tag == f"{_WORD}p":

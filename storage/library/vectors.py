@@ -17,7 +17,7 @@ BATCH = 64
 NEAREST = 20
 # Models differ in how alike they find unrelated texts, so no fixed similarity means "relevant".
 # A passage must close this share of the gap from routine wording's likeness to a perfect match.
-MARGIN = 0.35
+MARGIN = 0.4
 ROUTINE = (
     "本公司董事会及全体董事保证本公告内容真实、准确、完整。",
     "报告期内，公司各项经营工作按计划有序开展。",

@@ -23,6 +23,10 @@ _ASKING = re.compile(
     "|请问|麻烦|核对|核实|核查|复核|排查|分析师?|研究员|判断|看看|情况|相关|进一步|目前|最近|近期|这家|该公司|(?<![子母])公司"
     "|^(?:请|评估|确认|统计|查)|(?<![申聘])请|(?<![目标])的|(?<![中饱])和|(?<!参)与|[了吗呢或]"
 )
+# These only frame a subject, and are searched for when a clause holds nothing else.
+_FRAMING = re.compile(
+    "规模|对象|原因|影响|时间|数量|造成|导致|涉及|已经|最大|程度|水平|依据|变化|趋势|具体|何时|可能|存在"
+)
 _COMMON_WORDS = re.compile(
     "a|an|and|any|are|as|at|be|been|by|can|check|company|could|did|do|does|for|from|has|have|how|in|is|it|its|many"
     "|much|of|on|or|please|s|that|the|their|there|this|to|was|were|what|when|whether|which|who|why|will|with|would"
@@ -41,7 +45,10 @@ class Query:
     """A query as units: a Chinese character, known by the pairs it is part of, or another word."""
 
     def __init__(self, text: str) -> None:
-        clauses = (list(_units(clause)) for clause in _CLAUSE.split(_fold(text[:LONGEST_QUERY])))
+        clauses = (
+            list(_units(_FRAMING.sub("的", clause))) or list(_units(clause))
+            for clause in _CLAUSE.split(_fold(text[:LONGEST_QUERY]))
+        )
         self._clauses = [units for units in clauses if units]
         self.terms = {term for units in self._clauses for unit in units for term in unit}
 
@@ -91,7 +98,7 @@ def _units(clause: str) -> Iterator[tuple[str, ...]]:
         if not _is_han(run):
             if not _COMMON_WORDS.fullmatch(run):
                 yield (_stem(run),)
-        elif len(run) == 1 and len(runs) == 1:
+        elif len(run) == 1 and len(runs) == 1 and run != "的":
             yield (run,)
         else:
             for word in _ASKING.split(run):
