@@ -30,6 +30,8 @@ class Figure(Frozen):
     expected_text: str | None = None
     # An unverified figure that a dated document states. That is weaker than agreeing with filings.
     citation: Citation | None = None
+    # The writer quotes it in order to deny it, so it is never contradicted.
+    denied: bool = False
 
 
 class Quotation(Frozen):

@@ -1,0 +1,227 @@
+"""Cuts text into numbers, periods, known words, breaks and unknown text, keeping offsets."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from agents.evidence.numbers import NUMERALS, Number, as_range, read_digits, read_numerals
+from agents.evidence.vocabulary import Roles, vocabulary
+from agents.evidence.when import MONTHS, When, read_period
+
+
+@dataclass(slots=True)
+class Token:
+    # number, period, window, word, company, unknown, or one of , . ( ) |
+    kind: str
+    start: int
+    end: int
+    roles: Roles
+    number: Number | None = None
+    whens: Sequence[When] = ()
+
+
+NO_ROLES: Roles = {}
+# One character for one, so that offsets hold.
+_FOLD = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_FOLD |= {code: ord(chr(plain).lower()) for code, plain in _FOLD.items()}
+_FOLD |= {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
+_FOLD |= {ord(odd): ord(plain) for odd, plain in zip("−–—‑〜￥’【】", "----~¥'()", strict=True)}
+_FOLD |= dict.fromkeys(map(ord, "\u3000\xa0\u2009\u202f\r"), ord(" "))
+# The full-width comma never separates thousands.
+_FOLD[ord("，")] = ord("，")
+_BREAKS = dict.fromkeys(",，", ",") | dict.fromkeys("。;!?.", ".") | {"(": "(", ")": ")", "|": "|", "\t": "|"}
+_LATIN = re.compile(r"[a-z]+")
+_NAME = re.compile(r"[a-z]*(?:\d+(?:\.\d+)?[a-z]*|\(\d{1,3}(?:,\d{1,3}){0,3}\))")
+_NO_CLAIM = re.compile(
+    r"\d\d?:\d\d(?::\d\d)?|(?:sh|sz|bj)?(?P<code>\d{6})(?:\.(?:sh|sz|bj|ss))?(?![\d.]*[万亿元股手%])(?!\.?\d)"
+    r"|https?://[!-~]+|第 ?\d+(?! ?季|\d| ?百?分位)|\d{1,2}[)、](?![\d.])|\d+/10+(?![\d.%])|\d+(?:\.\d+){2,}"
+)
+_WINDOW = re.compile(
+    r"(?:最近|过去|近)? ?(?P<days>\d{1,3})(?: ?个?交易日| ?日|[- ](?:trading[- ])?day(?!s)| trading days| sessions|d(?![a-z]))"
+    r"|(?:最近|过去|近|last |past )(?P<recent>\d{1,3}) ?(?:天|days)"
+    r"|(?:最近|过去|近|last |past )(?:[\d一二两三四五六十半]{1,3} ?(?:年|个?月|周|years|months)|year|month|week)"
+)
+_RANGE = re.compile(r" ?(?:(?P<dash>-{1,2}|~)|至|到|to |(?P<and>and |和|与)) ?")
+_LIST_MARK = re.compile(r"[ #>*-]*(?:\(?\d{1,2}(?:[)、]|\.(?!\d))|-(?= ))")
+_DATE_OPENINGS = frozenset(["fy", "q", "h", *MONTHS])
+_NUMBER_OPENINGS = frozenset(["rmb", "cny", "us", "hk", "usd", "hkd", "eur", "¥", "$", "€", "-", "+", "("])
+_WINDOW_OPENINGS = frozenset(["最", "过", "近", "last", "past"])
+_BETWEEN_PIECES = frozenset(["", "of", "的", "-", "of the", "年", "单", "'s", "第", "ended", "to"])
+
+
+def fold(text: str) -> str:
+    """Lower case and half width, with every character where it was."""
+    return text.translate(_FOLD)
+
+
+def _fragment(token: Token) -> bool:
+    """Whether this is part of the unknown word after it, as 同 is of 同仁堂."""
+    lone = token.kind == "word" and token.end - token.start == 1
+    return token.kind == "unknown" or (lone and "link" not in token.roles and "stance" not in token.roles)
+
+
+class Scanner:
+    """Reads the lines of one folded text. `companies` maps a name or code to its pack's code, or to ""."""
+
+    def __init__(self, text: str, companies: Mapping[str, str]) -> None:
+        self.text = text
+        self.companies = companies
+        self.words = vocabulary()
+        self.names: dict[str, list[str]] = {}
+        for name in sorted(companies, key=len, reverse=True):
+            self.names.setdefault(name[0], []).append(name)
+
+    def line(self, start: int, end: int) -> list[Token]:
+        text, tokens = self.text, list[Token]()
+        mark = _LIST_MARK.match(text, start, end)
+        at = mark.end() if mark else start
+        while at < end:
+            character = text[at]
+            if character == " ":
+                at += 1
+                continue
+            token = self._token(at, character, tokens)
+            if token is not None:
+                at = token.end
+                self._add(tokens, token)
+                continue
+            if character in _BREAKS:
+                tokens.append(Token(_BREAKS[character], at, at + 1, NO_ROLES))
+            elif character.isalpha():
+                self._add(tokens, Token("unknown", at, at + 1, NO_ROLES))
+            at += 1
+        return tokens
+
+    def _token(self, at: int, character: str, before: list[Token]) -> Token | None:
+        text = self.text
+        if character in self.names:
+            for name in self.names[character]:
+                if text.startswith(name, at) and not name.isdigit():
+                    return Token("company", at, at + len(name), {"company": self.companies[name]})
+        if "0" <= character <= "9":
+            return self._digits(at, before)
+        latin = _LATIN.match(text, at) if "a" <= character <= "z" else None
+        key = latin.group() if latin else character
+        word = self._word(at, key)
+        if key in _NUMBER_OPENINGS and (number := self._number(at, before)):
+            return number
+        if key in _WINDOW_OPENINGS and not (word and "ttm" in word.roles.get("aspect", "")):
+            word = self._window(at) or word
+        if (
+            character in NUMERALS
+            and (spelt := read_numerals(text, at))
+            and not (word and word.end > spelt.end)
+        ):
+            return Token("number", at, spelt.end, NO_ROLES, spelt)
+        if latin:
+            if key[:3] in _DATE_OPENINGS and (period := read_period(text, at)):
+                return Token("period", at, period[1], NO_ROLES, whens=period[0])
+            return self._latin(at, latin.end(), word)
+        if character == "第":
+            return word or self._no_claim(at)
+        return word
+
+    def _latin(self, at: int, end: int, word: Token | None) -> Token:
+        if skipped := self._no_claim(at):
+            return skipped
+        # MA20 and RSI(14) are names, but PE25倍 is a metric and its figure.
+        if word is None or word.roles.get("metric") == "other":
+            name = _NAME.match(self.text, end)
+            if name:
+                return Token("word", at, name.end(), {"metric": "other"})
+        return word or Token("unknown", at, end, NO_ROLES)
+
+    def _word(self, at: int, key: str) -> Token | None:
+        text = self.text
+        for length in self.words.lengths.get(key, ()):
+            phrase = text[at : at + length]
+            roles = self.words.roles.get(phrase)
+            end = at + len(phrase)
+            if roles is None or ("a" <= phrase[-1] <= "z" and "a" <= text[end : end + 1] <= "z"):
+                continue
+            if "part" in roles:
+                return Token("period", at, end, roles, whens=[When(part=roles["part"])])
+            if "years_ago" in roles:
+                return Token("period", at, end, roles, whens=[When(years_ago=int(roles["years_ago"]))])
+            if limits := roles.get("idiom") or roles.get("size"):
+                low, high = map(float, limits.split())
+                idiom = "idiom" in roles
+                return Token(
+                    "number",
+                    at,
+                    end,
+                    NO_ROLES,
+                    Number(at, end, low, high, 0, "percent", 1, idiom, None, idiom),
+                )
+            return Token("word", at, end, roles)
+        return None
+
+    def _digits(self, at: int, before: list[Token]) -> Token | None:
+        word = self._word(at, self.text[at])
+        period = read_period(self.text, at)
+        if period and not (word and word.end >= period[1]):
+            return Token("period", at, period[1], NO_ROLES, whens=period[0])
+        return word or self._window(at) or self._no_claim(at) or self._number(at, before)
+
+    def _no_claim(self, at: int) -> Token | None:
+        match = _NO_CLAIM.match(self.text, at)
+        if match is None:
+            return None
+        if match["code"]:
+            return Token(
+                "company", at, match.end(), {"company": self.companies.get(match["code"], ""), "code": ""}
+            )
+        return Token("word", at, match.end() - match.group().endswith(")"), {"plain": "words"})
+
+    def _window(self, at: int) -> Token | None:
+        match = _WINDOW.match(self.text, at)
+        if match is None:
+            return None
+        return Token("window", at, match.end(), {"window": match["days"] or match["recent"] or "?"})
+
+    def _number(self, at: int, before: list[Token]) -> Token | None:
+        number = read_digits(self.text, at)
+        if number is None:
+            return None
+        if number.kind == "bare" and number.end - at == 4 and number.step == 1 and 1990 <= number.low <= 2060:
+            return Token("period", at, number.end, NO_ROLES, whens=[When(int(number.low))])
+        number = self._range(number, before) or number
+        if number.kind == "count":
+            return Token("word", at, number.end, {"plain": "words"})
+        return Token("number", at, number.end, NO_ROLES, number)
+
+    def _range(self, first: Number, before: list[Token]) -> Number | None:
+        link = _RANGE.match(self.text, first.end)
+        second = link and not read_period(self.text, link.end()) and read_digits(self.text, link.end())
+        if not link or not second:
+            return None
+        links = {token.roles.get("link") for token in before[-4:]}
+        if link["and"] and "between" not in links and not self.text.startswith("之间", second.end):
+            return None
+        whole = as_range(first, second)
+        if whole is None or link["dash"]:
+            return whole
+        # "From 5 to 8" is two levels, and "up 2 to 21" a change and a level.
+        moved = any("direction" in token.roles for token in before[-2:]) and whole.high > 3 * whole.low
+        return None if "from" in links or moved else whole
+
+    def _add(self, tokens: list[Token], token: Token) -> None:
+        """Append, joining the pieces of one period or of one stretch of unknown text."""
+        if token.kind == "unknown":
+            while tokens and tokens[-1].end == token.start and _fragment(tokens[-1]):
+                token.start = tokens.pop().start
+        if token.kind == "period":
+            for back in range(1, min(len(tokens), 3) + 1):
+                piece = tokens[-back]
+                if piece.kind != "period":
+                    continue
+                if self.text[piece.end : token.start].strip() in _BETWEEN_PIECES:
+                    whens = [first.joined(second) for first in piece.whens for second in token.whens]
+                    if all(whens):
+                        held = [piece, *tokens[len(tokens) - back + 1 :], token]
+                        aspects = " ".join(each.roles.get("aspect", "") for each in held)
+                        del tokens[-back:]
+                        token = Token("period", piece.start, token.end, {"aspect": aspects})
+                        token.whens = [when for when in whens if when]
+                break
+        tokens.append(token)

@@ -1,0 +1,70 @@
+"""The checker's words, loaded from vocabulary.toml."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from storage.market.metrics import METRICS
+
+Roles = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    roles: dict[str, Roles]
+    # The lengths of the phrases that begin with a Chinese character or an English word, longest first.
+    lengths: dict[str, tuple[int, ...]]
+    units: dict[str, tuple[str, float]]
+    stands_for: dict[str, tuple[str, ...]]
+
+
+def _phrases(listed: str) -> list[str]:
+    return [phrase.strip() for phrase in listed.split(",")]
+
+
+def opening(phrase: str) -> str:
+    """The key of `lengths` for a phrase."""
+    letters = len(phrase) - len(phrase.lstrip("abcdefghijklmnopqrstuvwxyz"))
+    return phrase[: letters or 1]
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    tables = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text("utf-8"))
+    stands_for = {name: tuple(_phrases(listed)) for name, listed in tables.pop("stands_for").items()}
+    roles: dict[str, Roles] = {}
+    for role, values in tables.items():
+        for value, listed in values.items():
+            for phrase in _phrases(listed):
+                held = roles.setdefault(phrase, {})
+                held[role] = f"{held[role]} {value}" if role == "aspect" and role in held else value
+    for metric in METRICS.values():
+        for label in (metric.zh.lower(), metric.en.lower()):
+            if label not in roles or roles[label].get("metric") == "other":
+                roles[label] = {"metric": metric.name}
+    units = {}
+    for phrase, held in list(roles.items()):
+        if "suffix" in held:
+            held["owner"] = "other"
+        if "unit" in held:
+            kind, factor = held["unit"].split()
+            units[phrase] = (kind, float(factor))
+            # Away from a number, only the units of a table's heading mean anything.
+            if kind in ("goods", "count", "index") or phrase in (
+                "成",
+                "手",
+                "块",
+                "k",
+                "b",
+                "point",
+                "shares",
+            ):
+                del held["unit"]
+                if not held:
+                    del roles[phrase]
+    lengths: dict[str, set[int]] = {}
+    for phrase in roles:
+        lengths.setdefault(opening(phrase), set()).add(len(phrase))
+    longest_first = {key: tuple(sorted(found, reverse=True)) for key, found in lengths.items()}
+    return Vocabulary(roles, longest_first, units, stands_for)

@@ -1,0 +1,91 @@
+"""Periods as people write them, before any pack says which period is meant."""
+
+import re
+from typing import NamedTuple
+
+
+class When(NamedTuple):
+    year: int | None = None
+    # Q1 to Q4, H1, H2, 9M or FY. "?" is a span that no pack holds, such as July or January to May.
+    part: str | None = None
+    month: int | None = None
+    day: int | None = None
+    years_ago: int | None = None
+    forecast: bool = False
+    # Where the year came from, when the text left it out: "sentence" or "earlier".
+    borrowed: str | None = None
+
+    def joined(self, other: "When") -> "When | None":
+        """One period from two pieces, such as 2024年 and 上半年."""
+        if self.dated and other.dated:
+            return None
+        if (self.month or self.part not in (None, "FY")) and (other.month or other.part not in (None, "FY")):
+            return None
+        first, second = (other, self) if self.part == "FY" and other.part else (self, other)
+        ago = first.years_ago if second.years_ago is None else second.years_ago
+        month, day = first.month or second.month, first.day or second.day
+        part = None if month else first.part or second.part
+        return When(first.year or second.year, part, month, day, ago, first.forecast or second.forecast)
+
+    @property
+    def dated(self) -> bool:
+        return self.year is not None or self.years_ago is not None
+
+
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH = (
+    r"(?P<name>january|february|march|april|may(?= \d)|(?<=\d )may|june|july|august|september(?! quarter)|october"
+    r"|november|december|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.?)(?![a-z])"
+)
+_YEAR = r"(?P<year>(?:19|20)\d\d)"
+_SHORT = r"(?P<year>(?:20)?[0-3]\d)"
+_NO_MORE = r"(?![\d%]|\.\d)"
+_FORMS = [
+    rf"{_YEAR}(?P<sep>[-/.])(?P<month>\d\d?)(?P=sep)(?P<day>\d\d?)(?!\d)",
+    rf"{_YEAR}(?P<month>0[1-9]|1[0-2])(?P<day>[0-3]\d)(?![\d.元])",
+    rf"{_SHORT}[- ]?(?P<part>q1[-~]q?3|q[1-4]|h[12]|9m|fy)(?P<e>e(?![a-z]))?(?!\d(?![\d.]))",
+    rf"(?P<part>[1-4]q|[12]h|9m|q[1-4](?=['f])|h[12](?=['f])|fy)(?:'| ?fy|-)?{_SHORT}(?P<e>[ef])?a?{_NO_MORE}",
+    rf"{_YEAR}(?P<e>[ef])?年?[-~至到](?P<last>(?:20)?\d\d)(?:年|(?P<e2>[ef])|(?<=20\d\d))(?![\d%亿万元.])",
+    rf"{_YEAR}-(?P<month>0[1-9]|1[0-2])(?![\d.%])",
+    rf"{_YEAR}(?:(?P<e>[ef])|a)(?![a-z])",
+    r"(?P<year>(?:19|20)\d\d|[12]\d(?=年[^期来]))(?= ?年| ?财年)(?: ?年(?![末底报度中初]))?",
+    r"(?P<first>\d\d?) ?月?[-~至到](?P<month>\d\d?) ?月份?",
+    r"(?P<month>\d\d?) ?月份?(?: ?(?P<day>\d\d?) ?[日号])?",
+    rf"(?P<day>\d\d?)(?:st|nd|rd|th)? {_MONTH}(?:,? {_YEAR})?",
+    rf"{_MONTH}(?: (?P<day>\d\d?)(?:st|nd|rd|th)?{_NO_MORE})?(?:,? {_YEAR})?",
+]
+_PATTERNS = [re.compile(form) for form in _FORMS]
+_ANY = re.compile(
+    "|".join(re.sub(r"\(\?P<\w+>", "(?:", form).replace("(?P=sep)", "[-/.]") for form in _FORMS)
+)
+_SPANS = {(1, 3): "Q1", (4, 6): "Q2", (7, 9): "Q3", (10, 12): "Q4", (1, 6): "H1", (7, 12): "H2"}
+_SPANS |= {(1, 9): "9M", (1, 12): "FY"}
+
+
+def read_period(text: str, start: int) -> tuple[list[When], int] | None:
+    """The periods written in digits at `start`, and where they end. A run of years gives several."""
+    if not _ANY.match(text, start):
+        return None
+    match = next(filter(None, (pattern.match(text, start) for pattern in _PATTERNS)), None)
+    if match is None:
+        return None
+    found = match.groupdict()
+    year, last = _year(found.get("year")), _year(found.get("last"))
+    forecast = bool(found.get("e") or found.get("e2"))
+    if year and last:
+        years = range(year, last + 1) if 0 < last - year < 12 else (year, last)
+        return [When(each, forecast=forecast) for each in years], match.end()
+    month = MONTHS.index(found["name"][:3]) + 1 if found.get("name") else int(found.get("month") or 0)
+    if found.get("first"):
+        return [When(part=_SPANS.get((int(found["first"]), month), "?"))], match.end()
+    part = (found.get("part") or "").upper()
+    if len(part) > 2:
+        part = "9M"
+    elif part[1:] in ("Q", "H"):
+        part = part[::-1]
+    day = int(found.get("day") or 0)
+    return [When(year, part or None, month or None, day or None, forecast=forecast)], match.end()
+
+
+def _year(digits: str | None) -> int | None:
+    return None if not digits else int(digits) + (2000 if len(digits) == 2 else 0)

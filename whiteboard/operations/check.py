@@ -1,0 +1,123 @@
+"""Checks the figures in notes that the operator brings."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ValidationError
+
+from agents.evidence.check import check
+from agents.evidence.records import Checked
+from storage.errors import BadInput
+from storage.files import MB, read_text
+from storage.library.records import Passage
+from storage.market.records import Pack, fact_id
+
+if TYPE_CHECKING:
+    from whiteboard.app import App
+
+MOST_CHARACTERS = 2_000_000
+
+
+def read_packs(path: Path) -> list[Pack]:
+    """One pack or a list of them, as `pack --json` prints it. Facts need no id or source."""
+    try:
+        data = json.loads(read_text(path, 32 * MB))
+        packs = [
+            Pack.model_validate(_with_ids(each)) for each in (data if isinstance(data, list) else [data])
+        ]
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        raise BadInput(f"{path} 不是数据包：{cause}", f"{path} is not a pack: {cause}") from None
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{path} 不是有效的 JSON：{error}", f"{path} is not valid JSON: {error}") from None
+    if not packs:
+        raise BadInput(f"{path} 中没有数据包。", f"{path} holds no pack.")
+    return packs
+
+
+def _with_ids(pack: Any) -> Any:
+    facts = pack.get("facts") if isinstance(pack, dict) else None
+    if not isinstance(facts, list):
+        return pack
+    return pack | {
+        "facts": [
+            {"id": fact_id(fact.get("metric", ""), fact.get("period", ""))} | fact
+            if isinstance(fact, dict)
+            else fact
+            for fact in facts
+        ]
+    }
+
+
+def _pages(path: Path) -> Sequence[str]:
+    if path.suffix.lower() not in (".pdf", ".docx"):
+        return [read_text(path, 8 * MB)]
+    from storage.library.documents import read_document
+
+    return read_document(path).pages
+
+
+def read_note(path: Path) -> str:
+    text = "\n\n".join(_pages(path))
+    if len(text) > MOST_CHARACTERS:
+        raise BadInput(
+            f"{path} 超过 {MOST_CHARACTERS:,} 个字符，请拆分后再核对。",
+            f"{path} has over {MOST_CHARACTERS:,} characters. Split it and check the parts.",
+        )
+    return text
+
+
+def check_notes(
+    app: "App",
+    files: Sequence[Path],
+    pack: Path | None,
+    stock: str | None,
+    as_of: str | None,
+    docs: Sequence[Path],
+) -> tuple[list[Pack], list[Checked]]:
+    """Each note's verdicts, and the packs that they rest on."""
+    if (pack is None) == (stock is None):
+        raise BadInput("请给出 --pack 或 --stock，且只给一个。", "Give either --pack or --stock.")
+    if pack and as_of:
+        raise BadInput(
+            "数据包自带截止日，--as-of 只能与 --stock 同用。",
+            "A pack has its own cut-off: --as-of goes with --stock.",
+        )
+    notes = [read_note(path) for path in files]
+    documents = [(path, _pages(path)) for path in docs]
+    names: frozenset[str] = frozenset()
+    if pack:
+        packs = read_packs(pack)
+    else:
+        from storage.market.cutoff import parse_cutoff
+        from storage.market.names import resolve, unmarked
+        from storage.market.pack import load_pack
+
+        cutoff, source = parse_cutoff(as_of), app.source()
+        packs = [load_pack(source, resolve(source, stock or ""), cutoff)]
+        names = frozenset(unmarked(company.name) for company in source.companies())
+    passages = [
+        Passage(
+            document_id=str(path),
+            title=path.name,
+            origin="document",
+            published=packs[0].as_of,
+            text=text,
+            page=page,
+        )
+        for path, pages in documents
+        for page, text in enumerate(pages, 1)
+    ]
+    return packs, [check(note, _subject_first(note, packs), passages, names) for note in notes]
+
+
+def _subject_first(note: str, packs: Sequence[Pack]) -> list[Pack]:
+    """Of several packs, the subject is the one that the note names first."""
+
+    def named_at(pack: Pack) -> int:
+        return min((at for at in (note.find(pack.name), note.find(pack.code)) if at >= 0), default=len(note))
+
+    return sorted(packs, key=named_at)
