@@ -41,7 +41,8 @@ CLOSED = _any(
     r"(?:completed|done|finished|resolved|closed|answered|draft|previous)(?![a-z])",
 )
 WITHDRAWN = _any(
-    r"作废|撤回|撤销|(?<!是否)取消|忽略|收回|不算|写错|发错|(?<![如若])有误|算了|不用了|不必了|不需要了|更正|不要执行",
+    r"作废|撤回|撤销|(?<!是否)取消",
+    r"忽略|收回|不算|写错|发错|(?<![如若])有误|算了|不用了|不必了|不需要了|更正|不要执行",
     r"ignore|disregard|scratch th|withdraw|retract|cancel|never ?mind",
     r"supersede|obsolete|correction|strike th",
 )
@@ -53,7 +54,8 @@ BACKWARD = _any(
 )
 FORWARD = _any(r"以下|下面|下列|below|following")
 REPLACED = _any(
-    r"为准|改为|改成|换成|更正|最终|正式|实际|真正|instead|final|actual|\breal\b|correct|revised|\buse (?!.{0,20}format)"
+    r"为准|改为|改成|换成|更正|最终|正式|实际|真正",
+    r"instead|final|actual|\breal\b|correct|revised|\buse (?!.{0,20}format)",
 )
 OF_THE_COMPANY = _any(
     r"公司|公告|股东|订单|法院|不可忽略|不[能容应]忽略|company|market|investors|cannot ignore"
@@ -103,7 +105,8 @@ DECLINED = _any(
 )
 PAST = _any(
     r"已经?(?:$|[请让向和跟与由经])|曾|上周|上次|上一轮|此前|之前|昨天|本想|本来|原本|原打算|感谢|多谢|根据|正如",
-    r"already|last (?:week|time|month)|yesterday|earlier|previously|was going to|thanks to|according to|as noted",
+    r"already|last (?:week|time|month)",
+    r"yesterday|earlier|previously|was going to|thanks to|according to|as noted",
 )
 CONDITIONAL = _any(
     r"如果(?!方便|可以|有空)|假如|倘若|若(?!干|方便)|一旦|万一|要是|如(?:有|需|后续|未来|出现)",

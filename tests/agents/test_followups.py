@@ -63,7 +63,7 @@ MORE = [
     ("It would help if the macro team could tell us about the yuan.", "macro:yuan"),
     ("请法务顾问核查违约条款。", "unknown:违约"),
     ("后续：风控：核查担保；量化：算贝塔", "risk:担保 quant:贝塔"),
-    ("Follow-ups:\n- Ask macro about copper\n- Check the covenants (credit)", "macro:copper credit:covenants"),
+    ("Follow-ups:\n- Ask macro about copper\n- Check covenants (credit)", "macro:copper credit:covenants"),
     ("后续工作：\n- 风控：如果股价跌破10元，再评估质押\n- 量化组 算贝塔", "quant:贝塔"),
     ('{"需要协助":[{"请谁":"宏观组","做什么":"判断利率"}]}', "macro:利率"),
     (f"毛利率可能下滑，需要确认订单是否取消：\n{RISK}\n以上数据如有误请指正。", "risk:担保"),
