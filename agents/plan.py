@@ -97,6 +97,10 @@ class Stopped(Exception):
     """The attempt was cancelled, ran out of time or lost its lease. Its result would be refused."""
 
 
+class Parked(Exception):
+    """The card waits for a remote job. It gives up its thread, and runs again when there is news."""
+
+
 class Meter(Protocol):
     def reserve(self, provider: str, tokens: int, cost: float | None) -> AbstractContextManager[None]:
         """Hold one of the provider's slots, and the most that a call can spend, for the block.
@@ -106,6 +110,9 @@ class Meter(Protocol):
 
     def record(self, trace: Trace) -> None:
         """Replace the card's trace. Call it inside `reserve`, so that spending is never uncounted."""
+
+    def save(self) -> None:
+        """Charge the session now for what was recorded outside `reserve`."""
 
 
 class CallLog(Protocol):

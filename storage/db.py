@@ -10,7 +10,7 @@ from typing import Any
 
 import sqlalchemy as sa
 from pydantic_core import from_json, to_json
-from sqlalchemy.exc import ArgumentError, DatabaseError, InterfaceError, OperationalError
+from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 
 from storage.errors import BadInput, Problem, Unavailable
 
@@ -50,10 +50,13 @@ class Database:
         try:
             with self._pool.connect() as connection:
                 yield connection
-        except (OperationalError, InterfaceError) as error:
-            cause = f"{self._url}: {str(error.orig).splitlines()[0]}"
-            raise Unavailable(f"数据库不可用：{cause}", f"The database is unavailable: {cause}") from error
-        except DatabaseError as error:
+        except DBAPIError as error:
+            # A process that was frozen inside a transaction finds its connection closed by the server.
+            if isinstance(error, OperationalError | InterfaceError) or error.connection_invalidated:
+                cause = f"{self._url}: {str(error.orig).splitlines()[0]}"
+                raise Unavailable(
+                    f"数据库不可用：{cause}", f"The database is unavailable: {cause}"
+                ) from error
             if type(error.orig) is not sqlite3.DatabaseError:
                 raise
             path = self._url.database

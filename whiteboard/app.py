@@ -13,15 +13,16 @@ from storage.errors import BadInput, Unavailable
 from whiteboard.settings import Settings
 
 if TYPE_CHECKING:
-    from storage.library.library import Library
-
     from agents.models.ask import Models
     from agents.plan import Handler
     from agents.roster import Roster
     from storage.db import Database
+    from storage.library.library import Library
     from storage.market.source import Source
     from whiteboard.engine.board import Board
     from whiteboard.engine.engine import Engine
+    from whiteboard.remote.jobs import RemoteJobs
+    from whiteboard.institute.past import StoredPast
     from whiteboard.worker import Broker
 
 
@@ -89,7 +90,16 @@ class App:
 
         policy = Policy.model_validate(self.settings, from_attributes=True)
         dispatcher = self.broker or Threads(self.settings.threads)
-        return Engine(Ledger(self.db, self.board.archive, dispatcher, WRITERS, policy, now), self.handler)
+        ledger = Ledger(self.db, self.board.archive, dispatcher, WRITERS, policy, now)
+        return Engine(ledger, self.handler, self.remote.poll if self.remote else None)
+
+    @cached_property
+    def remote(self) -> "RemoteJobs | None":
+        if not self.settings.runners:
+            return None
+        from whiteboard.remote.jobs import RemoteJobs
+
+        return RemoteJobs(self.settings, lambda: self.engine.ledger, self.store)
 
     def handler(self, kind: str) -> "Handler":
         with self._wiring:
@@ -109,7 +119,7 @@ class App:
     def models(self) -> "Models":
         from agents.models.ask import Models
 
-        return Models(self.settings.model_options, self.settings.call_seconds)
+        return Models(self.settings.model_options, self.settings.call_seconds, runners=self.remote)
 
     @cached_property
     def library(self) -> "Library":
@@ -117,6 +127,12 @@ class App:
 
         name = self.settings.embedding_model
         return Library(self.db, self.store, self.models.embedder(name) if name else None)
+
+    @cached_property
+    def past(self) -> "StoredPast":
+        from whiteboard.institute.past import StoredPast
+
+        return StoredPast(self.db, self.board.archive)
 
     def source(self, data: str | None = None) -> "Source":
         """The market data that `data` names, or that the settings do."""

@@ -4,7 +4,17 @@ import os
 from pathlib import Path
 
 import platformdirs
-from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic import (
+    BaseModel,
+    Field,
+    HttpUrl,
+    JsonValue,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -16,6 +26,7 @@ from pydantic_settings import (
 from storage.errors import BadInput
 from storage.files import read_toml
 from storage.text import Lang
+from whiteboard.notify.records import Channel
 
 CONFIG = "config.toml"
 
@@ -23,6 +34,14 @@ CONFIG = "config.toml"
 def home_folder() -> Path:
     home = os.environ.get("WHITEBOARD_HOME") or platformdirs.user_data_dir("whiteboard", appauthor=False)
     return Path(home).expanduser().resolve()
+
+
+class RunnerAt(BaseModel, frozen=True, extra="forbid"):
+    url: HttpUrl
+    token: SecretStr
+    # US dollars. Without them a call's cost is known only afterwards, if the runner reports it.
+    input_cost_per_token: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    output_cost_per_token: float | None = Field(default=None, ge=0, allow_inf_nan=False)
 
 
 class Settings(BaseSettings):
@@ -51,6 +70,10 @@ class Settings(BaseSettings):
     max_tokens: PositiveInt = 300_000
     max_cost: PositiveFloat | None = Field(default=None, allow_inf_nan=False)
 
+    daily_tokens: NonNegativeInt = 3_000_000
+    max_open_sessions: NonNegativeInt = 4
+    notify: dict[str, Channel] = {}
+
     database_url: SecretStr | None = None
     broker_url: SecretStr | None = None
     archive_url: str | None = None
@@ -61,6 +84,11 @@ class Settings(BaseSettings):
 
     token: SecretStr | None = None
     callback_secret: SecretStr | None = None
+    # Remote runners by name, and how often one is asked about a job of which no callback has come.
+    runners: dict[str, RunnerAt] = {}
+    poll_seconds: PositiveFloat = 30
+    # What `whiteboard runner` itself asks of its callers.
+    runner_token: SecretStr | None = None
 
     @classmethod
     def settings_customise_sources(

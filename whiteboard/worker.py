@@ -1,20 +1,23 @@
 """The Celery app. Its one task holds a card's id; everything else is in the database."""
 
 import logging
+import signal
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from celery import Celery
+from celery.worker import WorkController, state
 from kombu.exceptions import ChannelError, OperationalError
 from redis import RedisError
 
-from storage.errors import BadInput, Unavailable
+from storage.errors import BadInput, Problem, Unavailable
 from whiteboard.engine.change import Ready
 
 log = logging.getLogger(__name__)
 
 TASK = "whiteboard.run_card"
 QUEUE = "whiteboard"
+_STOPPING = (signal.SIGTERM, signal.SIGINT)
 
 
 class Broker:
@@ -34,8 +37,9 @@ class Broker:
             worker_prefetch_multiplier=1,
             worker_disable_prefetch=True,
             worker_enable_remote_control=False,
-            worker_hijack_root_logger=False,
-            worker_redirect_stdouts=False,
+            worker_enable_prefetch_count_reduction=False,
+            worker_cancel_long_running_tasks_on_connection_loss=False,
+            broker_connection_retry_on_startup=True,
             broker_connection_max_retries=None,
             broker_transport_options={
                 "visibility_timeout": 2 * card_seconds,
@@ -68,17 +72,32 @@ class Broker:
         except (OperationalError, RedisError) as error:
             raise Unavailable(f"消息代理不可用：{error}", f"The broker is unavailable: {error}") from error
 
-    def work(self, run_card: Callable[[str], None], threads: int) -> None:
-        """Run cards until SIGTERM or Ctrl-C, and then let those in flight finish."""
+    def work(self, run_card: Callable[[str], None], threads: int, drain: Callable[[], None]) -> None:
+        """Run cards until SIGTERM or Ctrl-C. Then call `drain`, and wait for the cards that are running."""
+
+        def stop(_signal: int, _frame: object) -> None:
+            for number in _STOPPING:
+                # A second signal ends the process at once.
+                signal.signal(number, signal.SIG_DFL)
+            drain()
+            state.should_stop = 0
+
         self._celery.task(name=TASK)(lambda card_id: run_card(card_id))
-        self._celery.Worker(
+        # Not Celery's Worker, which takes over logging and signals and prints to standard output.
+        worker = WorkController(
+            app=self._celery,
             pool="threads",
             concurrency=threads,
             without_gossip=True,
             without_mingle=True,
             without_heartbeat=True,
-            quiet=True,
-        ).start()
+            ready_callback=lambda _consumer: log.info("worker ready", extra={"threads": threads}),
+        )
+        for number in _STOPPING:
+            signal.signal(number, stop)
+        worker.start()
+        if worker.exitcode:
+            raise Problem("worker 因错误而退出，详见日志。", "The worker stopped on an error; see the log.")
 
 
 def ping(url: str) -> None:

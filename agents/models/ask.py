@@ -8,8 +8,9 @@ from pydantic import JsonValue
 
 from agents.models.backoff import WAITS
 from agents.models.caller import Caller
-from agents.models.failures import problem
-from agents.models.protocol import RULES, Message, Model, Prompt
+from agents.models.failures import no_runner, problem
+from agents.models.journal import Runners
+from agents.models.protocol import RULES, RUNNER, Message, Model, Prompt
 from agents.models.rules import RulesModel
 from agents.models.shape import schema_of
 from agents.plan import Job
@@ -36,18 +37,23 @@ class Models:
         options: Mapping[str, Mapping[str, JsonValue]],
         call_seconds: float,
         waits: Sequence[float] = WAITS,
+        runners: Runners | None = None,
     ) -> None:
         self._options = options
         self._seconds = call_seconds
         self._waits = waits
+        self._runners = runners
 
     def caller(self, job: Job) -> Caller:
         """Make one per attempt: it keeps the card's running usage."""
-        return Caller(job, self._model, self._seconds, self._waits)
+        return Caller(job, self._model, self._seconds, self._waits, self._runners)
 
     def check(self, model: str) -> None:
         """Raise `BadInput` for an unknown provider or a missing key. It makes no call."""
-        self._model(model)
+        if self._runners and model.startswith(RUNNER):
+            self._runners.check(model)
+        else:
+            self._model(model)
 
     def warm(self) -> None:
         """Import litellm beside other work."""
@@ -59,10 +65,15 @@ class Models:
         """US dollars at the list price, or None where it is unknown."""
         if model == RULES:
             return 0.0
+        if self._runners and model.startswith(RUNNER):
+            return self._runners.price(model, prompt_tokens, completion_tokens)
         return self._gateway(model, self._seconds).prices.listed(prompt_tokens, completion_tokens)
 
     def probe(self, model: str) -> None:
         """Make one tiny call, with no retry, and raise `Problem` if it fails."""
+        if self._runners and model.startswith(RUNNER):
+            self._runners.probe(model)
+            return
         prompt = Prompt(
             messages=(Message(role="user", content='Reply in JSON only: {"ok":true}'),),
             kind="probe",
@@ -83,6 +94,8 @@ class Models:
     def _model(self, name: str, seconds: float | None = None) -> Model:
         if name == RULES:
             return RulesModel()
+        if name.startswith(RUNNER):
+            raise no_runner(name)
         gateway = self._gateway(name, seconds or self._seconds)
         gateway.check()
         return gateway

@@ -11,8 +11,8 @@ from threading import Thread
 
 from agents.models.backoff import Backoff
 from agents.models.failures import problem
-from agents.models.journal import Call, Journal
-from agents.models.protocol import Answer, Message, Model, Prompt, R, Reply, Request
+from agents.models.journal import Call, Journal, Runners
+from agents.models.protocol import RUNNER, Answer, Message, Model, Prompt, R, Reply, Request
 from agents.models.reading import Blank, CutOff, Unusable, read, without_thinking
 from agents.models.shape import schema_of, sketch
 from agents.models.speech import Speech
@@ -41,12 +41,18 @@ _AGAIN = Text(zh="回复无法使用，正在重新询问", en="The reply was un
 
 class Caller:
     def __init__(
-        self, job: Job, model: Callable[[str], Model], seconds: float, waits: Sequence[float]
+        self,
+        job: Job,
+        model: Callable[[str], Model],
+        seconds: float,
+        waits: Sequence[float],
+        runners: Runners | None = None,
     ) -> None:
         self._job = job
         self._model = model
         self._seconds = seconds
         self._waits = waits
+        self._runners = runners
         self._journal = Journal(job)
 
     def ask(self, model: str, request: Request[R]) -> Answer[R]:
@@ -101,6 +107,11 @@ class Caller:
         )
 
     def _reply(self, model: str, ask: str, prompt: Prompt, stream: bool) -> Reply:
+        if self._runners and model.startswith(RUNNER):
+            # The runner has done the waiting and retrying.
+            if (reply := self._runners.call(self._job, self._journal, model, ask, prompt)).fault:
+                raise problem(model, reply)
+            return reply
         backoff = Backoff(self._waits)
         while (reply := self._call(model, ask, prompt, stream)).fault:
             if (seconds := backoff.after(reply)) is None:

@@ -8,8 +8,8 @@ import os
 import re
 from collections.abc import Iterable
 
-from agents.models.protocol import Fault, Reply
-from storage.errors import Problem, Unavailable
+from agents.models.protocol import RUNNER, Fault, Reply
+from storage.errors import BadInput, Problem, Unavailable
 
 ERROR_CHARS = 400
 
@@ -74,6 +74,10 @@ _ADVICE: dict[Fault, tuple[str, str]] = {
         "服务器的应答不是完整的模型回复。请检查接口地址和代理",
         "the server's answer was not a whole model reply. Check the endpoint's address and any proxy",
     ),
+    "agent": (
+        "运行器上的命令行程序没有给出回复。请查看运行器的日志",
+        "the runner's command-line agent gave no reply. See the runner's log",
+    ),
     "timeout": (
         "调用超时。模型较慢时请调大 call_seconds",
         "the call ran out of time. Raise call_seconds if the model is slow",
@@ -101,12 +105,17 @@ def classify(status: int | None, words: str) -> Fault:
     return _BY_STATUS.get(status, "busy" if status >= 500 else "rejected")
 
 
-def redact(text: str, secrets: Iterable[str]) -> str:
-    """One short printable line, without the given secrets, the environment's, or anything like a key."""
+def masked(text: str, secrets: Iterable[str]) -> str:
+    """The text without the given secrets, the environment's, or anything like a key."""
     known = [value for name, value in os.environ.items() if len(value) >= 8 and _SECRET_NAME.search(name)]
     for secret in sorted(filter(None, [*secrets, *known]), key=len, reverse=True):
         text = text.replace(secret, "***")
-    text = " ".join(_SECRET_SHAPE.sub("***", text).split())[:ERROR_CHARS]
+    return _SECRET_SHAPE.sub("***", text)
+
+
+def redact(text: str, secrets: Iterable[str]) -> str:
+    """One short printable line, masked."""
+    text = " ".join(masked(text, secrets).split())[:ERROR_CHARS]
     return "".join(filter(str.isprintable, text))
 
 
@@ -117,3 +126,11 @@ def problem(model: str, reply: Reply) -> Problem:
     detail = detail and f" [{detail}]"
     kind = Unavailable if reply.fault in PASSING else Problem
     return kind(f"{model}：{zh}。{detail}", f"{model}: {en}.{detail}")
+
+
+def no_runner(model: str) -> BadInput:
+    table = f"[runners.{model.removeprefix(RUNNER)}]"
+    return BadInput(
+        f"使用 {model} 需要在 config.toml 的 {table} 中设置 url 和 token。",
+        f"To use {model}, give its url and token under {table} in config.toml.",
+    )

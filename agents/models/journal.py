@@ -3,8 +3,9 @@
 from collections import defaultdict
 from datetime import datetime
 from threading import Lock
+from typing import Protocol
 
-from agents.models.protocol import Message, Reply
+from agents.models.protocol import Message, Prompt, Reply
 from agents.plan import Job, Trace, Usage
 from storage.frozen import Frozen
 
@@ -31,10 +32,14 @@ class Journal:
         self._lock = Lock()
         self._usage = Usage()
         self._replied: defaultdict[str, list[Call]] = defaultdict(list)
+        self._known: set[tuple[str, datetime]] = set()
         last = None
         for _, archived in job.calls.earlier():
             last = Call.model_validate_json(archived)
+            if (last.ask, last.started) in self._known:
+                continue
             self._usage += last.reply.usage
+            self._known.add((last.ask, last.started))
             if not last.reply.fault:
                 self._replied[last.ask].append(last)
         # A crash between archiving a call and recording it leaves the card's row behind the archive.
@@ -46,6 +51,9 @@ class Journal:
         return self._replied.pop(ask, [])
 
     def add(self, call: Call) -> None:
+        # A remote job is harvested again after a crash, but it was paid for once.
+        if (call.ask, call.started) in self._known:
+            return
         with self._lock:
             self._job.calls.append(call.model_dump_json())
             self._usage += call.reply.usage
@@ -63,3 +71,18 @@ class Journal:
                 status_code=call.reply.status,
             )
         )
+
+
+class Runners(Protocol):
+    """Makes the calls of models named runner/NAME."""
+
+    def check(self, model: str) -> None:
+        """Raise `BadInput` unless there is such a runner."""
+
+    def probe(self, model: str) -> None:
+        """Raise `Problem` unless the runner answers and takes the token."""
+
+    def price(self, model: str, prompt_tokens: int, completion_tokens: int) -> float | None: ...
+
+    def call(self, job: Job, journal: Journal, model: str, ask: str, prompt: Prompt) -> Reply:
+        """The reply, once it is in the journal. Raises `Parked` while the call is away."""

@@ -12,6 +12,8 @@ from storage.frozen import Frozen
 R = TypeVar("R", bound=BaseModel)
 
 RULES = "rules"
+# A model named runner/NAME is whatever that remote runner has.
+RUNNER = "runner/"
 
 Schema = dict[str, Any]
 # Why a call gave no reply. `failures.py` says what each means to an operator.
@@ -27,6 +29,7 @@ Fault = Literal[
     "unreachable",
     "garbled",
     "timeout",
+    "agent",
 ]
 
 

@@ -75,8 +75,12 @@ class CardRow(SQLModel, table=True):
     status: str
     attempt: int
     retried_at: int
+    # Since that retry: attempts that were parked or handed back, and attempts whose process was lost.
+    excused: int = Field(sa_column_kwargs={"server_default": "0"})
+    crashes: int = Field(sa_column_kwargs={"server_default": "0"})
     # When a ready card may start, or when a running card's lease ends.
     due_at: datetime | None = Field(sa_type=Moment)
+    # A running card with no owner is parked: its work is away, and `due_at` is that work's deadline.
     owner: str | None
     # The provider slot and the share of the budget that its call in flight holds.
     provider: str | None

@@ -1,6 +1,7 @@
 """Reserves before spending: a session's budget, and a provider's slots across all processes.
 
 A reservation lives on the running card's row, so it ends with the lease if the process dies.
+That of a remote job lives on the job's row, since the job goes on whatever happens here.
 """
 
 import heapq
@@ -15,6 +16,7 @@ from sqlalchemy import bindparam as bound
 from agents.plan import BudgetSpent, Stopped, Trace
 from storage.db import lock
 from storage.errors import Problem
+from storage.tables.remote import remote_jobs
 from storage.tables.sessions import cards
 from whiteboard.engine import transitions
 from whiteboard.engine.change import Change
@@ -24,8 +26,16 @@ from whiteboard.engine.records import Attempt, Priority
 from whiteboard.engine.telemetry import bounded
 
 _CALLING = sa.select(
-    cards.c.session_id, cards.c.provider, cards.c.reserved_tokens, cards.c.reserved_cost
+    cards.c.session_id, cards.c.priority, cards.c.provider, cards.c.reserved_tokens, cards.c.reserved_cost
 ).where(cards.c.status == "running", cards.c.provider.is_not(None), cards.c.id != bound("card"))
+_AWAY = (
+    sa.select(remote_jobs.c.reserved_tokens, remote_jobs.c.reserved_cost)
+    .join(cards, cards.c.id == remote_jobs.c.card_id)
+    .where(cards.c.session_id == bound("session"), cards.c.id != bound("card"))
+    .where(sa.or_(cards.c.status == "running", cards.c.status == "ready"))
+)
+# Put before a provider's name by a card that waits for a slot, to keep less urgent cards from taking it.
+WANTED = "wanted "
 _THIS = sa.and_(cards.c.id == bound("card"), cards.c.attempt == bound("held"))
 _READ = sa.select(cards.c.status, cards.c.telemetry).where(_THIS)
 _WRITE = sa.update(cards).where(_THIS)
@@ -76,7 +86,15 @@ class CardMeter:
         self._held = {"card": card.id, "held": card.attempt}
         self._priority = priority
         self._stop = stop
+        self._calling = False
+        self.draining = False
         self.trace = trace
+
+    def drain(self) -> None:
+        """Stop the attempt, but only once a call in flight has been archived."""
+        self.draining = True
+        if not self._calling:
+            self._stop.set()
 
     def record(self, trace: Trace) -> None:
         # Saved when the reservation or the card ends, in the same transaction.
@@ -86,14 +104,29 @@ class CardMeter:
     def reserve(self, provider: str, tokens: int, cost: float | None) -> Iterator[None]:
         policy, patiently = self._ledger.policy, self._ledger.patiently
         slots = policy.provider_limits.get(provider, policy.provider_calls)
-        with self._gates.setdefault(provider, Gate(slots)).slot(self._priority, self._stop):
+        manual = self._priority == Priority.MANUAL
+        # Manual cards have their own gate: those inside the other may all be waiting for other processes.
+        gate = self._gates.setdefault(f"{provider} {manual}", Gate(slots))
+        pause, longest = (0.02, 0.2) if manual else (0.2, 0.5)
+        if self.draining:
+            raise Stopped
+        with gate.slot(self._priority, self._stop):
             # What holds us up now is in another process, or is our own session's calls in flight.
             while not patiently(self._take)(provider, slots, tokens, cost):
-                self._stop.wait(0.02 if self._priority == Priority.MANUAL else 0.2)
+                self._stop.wait(pause)
+                pause = min(pause * 1.2, longest)
+            # Set before `draining` is read, as `drain` does the reverse, so one always sees the other.
+            self._calling = True
             try:
+                if self.draining:
+                    raise Stopped
                 yield
             finally:
-                patiently(self._give_back)()
+                self.save()
+                self._calling = False
+
+    def save(self) -> None:
+        self._ledger.patiently(self._give_back)()
 
     def _take(self, provider: str, slots: int, tokens: int, cost: float | None) -> bool:
         with self._ledger.change(session_of(self._card.id)) as change:
@@ -106,14 +139,19 @@ class CardMeter:
             lock(change.connection, f"provider {provider}")
             calling = change.connection.execute(_CALLING, {"card": self._card.id}).all()
             ours = [call for call in calling if call.session_id == change.session_id]
+            ours += change.connection.execute(_AWAY, {"session": change.session_id, "card": self._card.id})
             tokens_held = tokens + sum(call.reserved_tokens for call in ours)
             cost_held = (cost or 0) + sum(call.reserved_cost for call in ours)
-            taken = sum(call.provider == provider for call in calling)
-            granted = taken < slots and not _overspent(change, tokens_held, cost_held)
-            held = {"provider": provider, "reserved_tokens": tokens, "reserved_cost": cost or 0}
-            change.connection.execute(
-                _WRITE, {**self._held, "telemetry": bounded(self.trace), **(held if granted else {})}
+            taken = sum(
+                call.provider == provider
+                or (call.provider == WANTED + provider and call.priority < self._priority)
+                for call in calling
             )
+            affordable = not _overspent(change, tokens_held, cost_held)
+            held: dict[str, object] = {"provider": WANTED + provider if affordable else None}
+            if granted := affordable and taken < slots:
+                held = {"provider": provider, "reserved_tokens": tokens, "reserved_cost": cost or 0}
+            change.connection.execute(_WRITE, {**self._held, "telemetry": bounded(self.trace), **held})
             return granted
 
     def _give_back(self) -> None:

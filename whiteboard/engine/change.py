@@ -65,6 +65,8 @@ class Change:
 # Writes one kind of record in the transaction that completes its card, whose id it is given.
 # `rebuild` calls it again, so writing the same record twice must change nothing.
 Writer = Callable[[Change, str, Mapping[str, JsonValue]], None]
+# The writer of this kind, if any, is called as a session ends, with its result card. `rebuild` skips it.
+ENDED = "ended"
 
 
 def unknown(some_id: str) -> NotFound:

@@ -1,8 +1,9 @@
 """What the application asks of the engine."""
 
 import logging
+import time
 from collections.abc import Callable, Mapping, Sequence
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 
 import sqlalchemy as sa
 from pydantic import JsonValue
@@ -10,7 +11,7 @@ from pydantic import JsonValue
 from agents.plan import CardSpec, Handler
 from storage.errors import BadInput, Problem, Unavailable
 from storage.tables.sessions import cards
-from whiteboard.engine import graph, ids, transitions, watchdog
+from whiteboard.engine import express, graph, ids, transitions, watchdog
 from whiteboard.engine.archive import Entry, SessionManifest
 from whiteboard.engine.board import Board
 from whiteboard.engine.change import Change
@@ -26,13 +27,22 @@ SWEEP_SECONDS = 1.0
 
 
 class Engine:
-    def __init__(self, ledger: Ledger, handler_for: Callable[[str], Handler]) -> None:
+    def __init__(
+        self,
+        ledger: Ledger,
+        handler_for: Callable[[str], Handler],
+        poll: Callable[[str | None], None] | None = None,
+    ) -> None:
+        """`poll` asks after remote jobs: those of a session that someone waits for, or else all."""
         self.ledger = ledger
         self.board = Board(ledger.db, ledger.archive)
         self.runner = Runner(ledger, handler_for)
         # Set when cards run in this process rather than on Celery workers.
         self.threads = ledger.dispatcher if isinstance(ledger.dispatcher, Threads) else None
         self._closed = Event()
+        self._poll = poll
+        self._polling = Lock()
+        self._rescue_after = 0.0
 
     def open(self, session: NewSession, alongside: Callable[[Change], None] | None = None) -> str:
         """Store a session. `alongside` writes in the same transaction, and may raise to call it off."""
@@ -68,29 +78,45 @@ class Engine:
                 ledger.ended.wait(0.1)
             if watch:
                 ledger.patiently(watch)()
-            if self.threads and (ticks := ticks + 1) % 5 == 0:
-                self._sweep(session_id)
+            if (ticks := ticks + 1) % 5 == 0:
+                self._ask_runners(session_id)
+                if self.threads:
+                    self._sweep(session_id)
 
-    def serve(self) -> None:
-        """Until `close`, look after every session in the background. Embedded, also run their cards."""
+    def serve(self, *, working: bool = False) -> None:
+        """Until `close`, look after every session in the background. Embedded, also run their cards.
+
+        `working` says that this process runs cards from the broker.
+        """
         if self.threads:
             self.threads.start(self.runner.run_card)
 
         def keep_watch() -> None:
             while not self._closed.is_set():
+                self._ask_runners(None)
                 self._sweep(None)
                 self._closed.wait(SWEEP_SECONDS)
 
         Thread(target=keep_watch, name="watchdog", daemon=True).start()
+        if self.threads or working:
+            lane = (self.ledger, self.runner, self._closed)
+            Thread(target=express.keep_open, args=lane, name="express", daemon=True).start()
+
+    def drain(self) -> None:
+        """Before `close`: take no more cards, and wait until the calls in flight are archived."""
+        self.runner.drain()
+        while self.runner.leases.any_held:
+            time.sleep(0.02)
 
     def close(self) -> None:
         """Stop working, and hand back running cards so that no one waits for their leases."""
         self._closed.set()
         if self.threads:
             self.threads.stop()
+        self.runner.drain()
         for card in self.runner.leases.stop_all():
             with self.ledger.change(ids.session_of(card.id)) as change:
-                transitions.release(change, card.id, card.attempt, change.at)
+                transitions.hand_back(change, card.id, card.attempt)
         self.ledger.finish_marking()
 
     def pause(self, session_id: str) -> None:
@@ -122,6 +148,9 @@ class Engine:
             cancelled = transitions.cancel(change, self._cards_in(change, some_id, transitions.UNFINISHED))
         if cancelled:
             self.ledger.mark(change, Entry(at=change.at, cancelled=cancelled))
+            if self._poll:
+                # This may be the only process there is to call off their remote jobs.
+                self._poll(change.session_id)
         return list(cancelled)
 
     def add(self, session_id: str, specs: Sequence[CardSpec]) -> None:
@@ -156,7 +185,24 @@ class Engine:
 
     def _sweep(self, session_id: str | None) -> None:
         try:
-            watchdog.rescue(self.ledger, session_id)
+            if time.monotonic() >= self._rescue_after:
+                watchdog.rescue(self.ledger, session_id)
             watchdog.remind(self.ledger, session_id)
         except Problem as error:
+            # No one can renew a lease while the database is down, so give live workers time to do it.
+            self._rescue_after = time.monotonic() + 3 * SWEEP_SECONDS
             log.warning("the watchdog could not sweep: %s", error)
+
+    def _ask_runners(self, session_id: str | None) -> None:
+        """On a thread of its own, so that a runner that does not answer holds up nothing else."""
+
+        def ask(poll: Callable[[str | None], None]) -> None:
+            try:
+                poll(session_id)
+            except Problem as error:
+                log.warning("remote jobs could not be polled: %s", error)
+            finally:
+                self._polling.release()
+
+        if self._poll and self._polling.acquire(blocking=False):
+            Thread(target=ask, args=[self._poll], name="poll", daemon=True).start()

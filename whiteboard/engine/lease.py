@@ -76,6 +76,10 @@ class Leases:
             with self._lock:
                 del self._held[attempt]
 
+    @property
+    def any_held(self) -> bool:
+        return bool(self._held)
+
     def stop_all(self) -> list[Attempt]:
         with self._lock:
             for held in self._held.values():

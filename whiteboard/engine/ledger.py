@@ -18,7 +18,7 @@ from storage.errors import Problem, Unavailable
 from storage.tables.sessions import sessions
 from whiteboard.engine import transitions
 from whiteboard.engine.archive import Archive, CardManifest, Entry
-from whiteboard.engine.change import Change, Writer
+from whiteboard.engine.change import ENDED, Change, Writer
 from whiteboard.engine.dispatch import Dispatcher
 from whiteboard.engine.ids import session_of
 from whiteboard.engine.records import Attempt, Policy
@@ -60,7 +60,10 @@ class Ledger:
             if first_row:
                 connection.execute(sa.insert(sessions), first_row)
             change = Change(connection, session_id, self.clock())
+            running = change.session["status"] == "running"
             yield change
+            if running and change.session["status"] != "running" and ENDED in self.writers:
+                self.writers[ENDED](change, change.session["result_card"], {})
             change.save()
         if change.ready:
             self.dispatcher.announce(change.ready)
@@ -121,12 +124,14 @@ class Ledger:
             log.warning("card %s: its failure is not in the archive: %s", card.id, error)
         self.patiently(self.accept)(manifest)
 
-    def try_again(self, card: Attempt, trace: Trace, cause: Problem, delay: float = 0) -> None:
+    def try_again(
+        self, card: Attempt, trace: Trace, cause: Problem, delay: float = 0, crashed: bool = False
+    ) -> None:
         """Make a running card ready again after `delay` seconds, or fail it at the attempt cap."""
-        tries = card.attempt - max(card.retried_at - 1, 0)
-        if tries < self.policy.max_attempts:
+        if (tries := card.tries) < self.policy.max_attempts:
             with self.change(session_of(card.id)) as change:
-                transitions.release(change, card.id, card.attempt, change.at + timedelta(seconds=delay))
+                not_before = change.at + timedelta(seconds=delay)
+                transitions.release(change, card.id, card.attempt, not_before, crashed)
         else:
             zh, en = f"已尝试 {tries} 次。{cause.text.zh}", f"Tried {tries} times. {cause.text.en}"
             self.fail(card, trace, Problem(zh, en))

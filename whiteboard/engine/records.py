@@ -29,6 +29,7 @@ class Limits(Frozen):
 class Policy(Frozen):
     """How one process runs cards."""
 
+    threads: int = 64
     lease_seconds: float = 30
     card_seconds: float = 1800
     max_attempts: int = 5
@@ -46,6 +47,12 @@ class Attempt(NamedTuple):
     retried_at: int
     started_at: datetime
     lang: Lang
+    excused: int
+
+    @property
+    def tries(self) -> int:
+        """How many attempts count towards the cap, this one included."""
+        return self.attempt - max(self.retried_at - 1, 0) - self.excused
 
 
 class Subject(Frozen):

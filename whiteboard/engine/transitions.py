@@ -1,6 +1,8 @@
 """Every change of a card's state. Each update names the state, and the attempt, that it expects.
 
 waiting → ready → running → completed, failed or cancelled
+
+A parked card is running, but no process holds it.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -11,6 +13,7 @@ import sqlalchemy as sa
 from sqlalchemy import bindparam as bound
 
 from agents.plan import CardSpec, Refusal, Usage
+from storage.tables.remote import remote_jobs
 from storage.tables.sessions import cards, edges, events
 from whiteboard.engine import graph, ids
 from whiteboard.engine.archive import CardManifest
@@ -31,8 +34,9 @@ _OURS = sa.and_(cards.c.session_id == bound("session"), ~cards.c.superseded)
 _CLAIM = (
     sa.update(cards)
     .where(_THIS, cards.c.status == "ready", cards.c.due_at <= bound("now"))
+    .where(cards.c.crashes < bound("most_crashes"))
     .values(status="running", attempt=cards.c.attempt + 1)
-    .returning(cards.c.id, cards.c.spec, cards.c.attempt, cards.c.retried_at, cards.c.telemetry)
+    .returning(*cards.c["id", "spec", "attempt", "retried_at", "excused", "crashes", "telemetry"])
 )
 _HOLDING = sa.select(cards.c.telemetry, cards.c.depth).where(_HELD)
 _SET = sa.update(cards).where(_THIS)
@@ -63,10 +67,11 @@ def add(change: Change, specs: Sequence[CardSpec], *, added: bool) -> None:
     _unblock_all(change)
 
 
-def claim(change: Change, card_id: str, owner: str, until: datetime) -> Card | None:
+def claim(change: Change, card_id: str, owner: str, until: datetime, crashes: int = 10**9) -> Card | None:
+    """Take a ready card, unless it has been running in `crashes` lost processes or more."""
     if change.session["paused"]:
         return None
-    values = {"owner": owner, "due_at": until, "started_at": change.at}
+    values = {"owner": owner, "due_at": until, "started_at": change.at, "most_crashes": crashes}
     card = change.connection.execute(_CLAIM, {"card": card_id, "now": change.at, **values}).first()
     if card is not None:
         change.emit("running", card_id)
@@ -79,14 +84,43 @@ def force_claim(change: Change, card_id: str, attempt: int, started_at: datetime
     change.connection.execute(_SET, {"card": card_id, **values})
 
 
-def release(change: Change, card_id: str, attempt: int, not_before: datetime) -> bool:
-    """Give up an attempt, so that another can be made."""
-    values = _IDLE | {"status": "ready", "due_at": not_before}
-    if not change.connection.execute(_SET_HELD, {"card": card_id, "held": attempt, **values}).rowcount:
-        return False
-    forget_progress(change, card_id)
-    change.emit("ready", card_id)
-    return True
+def release(change: Change, card_id: str, attempt: int, not_before: datetime, crashed: bool = False) -> None:
+    """Give up an attempt that went wrong, so that another can be made."""
+    update = _SET_HELD.values(crashes=cards.c.crashes + int(crashed))
+    _make_ready(change, update, not_before, card=card_id, held=attempt)
+
+
+def hand_back(change: Change, card_id: str, attempt: int) -> None:
+    """Give up an attempt through no fault of the card's, so that it does not count towards the cap."""
+    _make_ready(change, _SET_HELD.values(excused=cards.c.excused + 1), change.at, card=card_id, held=attempt)
+
+
+def park(change: Change, card_id: str, attempt: int) -> None:
+    """Let go of a card until `wake`, or until its remote job's deadline."""
+    job = change.connection.execute(sa.select(remote_jobs).where(remote_jobs.c.card_id == card_id)).first()
+    # A quick job's callback can come before this commits.
+    if job is None or job.news:
+        hand_back(change, card_id, attempt)
+    else:
+        values = _IDLE | {"due_at": job.deadline}
+        change.connection.execute(_SET_HELD, {"card": card_id, "held": attempt, **values})
+
+
+def wake(change: Change, card_id: str) -> None:
+    """Make a parked card ready. Any other card is left as it is."""
+    parked = _SET.where(cards.c.status == "running", cards.c.owner.is_(None))
+    _make_ready(change, parked.values(excused=cards.c.excused + 1), change.at, card=card_id)
+
+
+def _make_ready(change: Change, update: sa.Update, not_before: datetime, **names: object) -> None:
+    update = update.returning(cards.c.priority, cards.c.position, cards.c.id)
+    if row := change.connection.execute(
+        update, names | _IDLE | {"status": "ready", "due_at": not_before}
+    ).first():
+        forget_progress(change, row.id)
+        change.emit("ready", row.id)
+        if not_before <= change.at:
+            change.ready.append(Ready(*row))
 
 
 def finish(
@@ -158,6 +192,7 @@ def reopen(change: Change, card_ids: Collection[str]) -> None:
         run(sa.update(edges).where(edges.c.parent_id.in_(chunk)).values(met=False))
         wait = sa.update(cards).where(cards.c.id.in_(chunk), cards.c.status != "waiting")
         wait = wait.values(**_IDLE, status="waiting", finished_at=None, retried_at=cards.c.attempt + 1)
+        wait = wait.values(excused=0, crashes=0)
         for card in run(wait.returning(cards.c.id, cards.c.telemetry)).all():
             run(_SET, {"card": card.id, "telemetry": Telemetry(usage=card.telemetry.get("usage", {}))})
             change.emit("waiting", card.id)

@@ -22,10 +22,10 @@ _LOST = Problem(
 
 
 def rescue(ledger: Ledger, session_id: str | None = None, *, capped: bool = True) -> None:
-    """Take back cards whose lease has run out, or whose process is known to be dead."""
+    """Take back cards whose lease has run out, whose process is known to be dead, or parked too long."""
     running = (
         sa.select(*(cards.c[name] for name in ("id", "attempt", "retried_at", "started_at")), sessions.c.lang)
-        .add_columns(cards.c.session_id, cards.c.owner, cards.c.due_at, cards.c.telemetry)
+        .add_columns(cards.c.excused, cards.c.session_id, cards.c.owner, cards.c.due_at, cards.c.telemetry)
         .join(sessions)
         .where(cards.c.status == "running", _within(session_id))
     )
@@ -36,11 +36,11 @@ def rescue(ledger: Ledger, session_id: str | None = None, *, capped: bool = True
     for row in rows:
         if row.owner not in dead and row.due_at > now:
             continue
-        if capped:
-            ledger.try_again(Attempt(*row[:5]), Trace(**row.telemetry), _LOST)
+        if capped and row.owner:
+            ledger.try_again(Attempt(*row[:6]), Trace(**row.telemetry), _LOST, crashed=True)
         else:
             with ledger.change(row.session_id) as change:
-                transitions.release(change, row.id, row.attempt, now)
+                transitions.hand_back(change, row.id, row.attempt)
 
 
 def remind(ledger: Ledger, session_id: str | None = None, *, always: bool = False) -> None:

@@ -11,7 +11,6 @@ import sqlalchemy as sa
 from agents.plan import CardSpec, Parent
 from storage.errors import Unavailable
 from storage.tables.sessions import cards, edges
-from whiteboard.engine.archive import Archive
 from whiteboard.engine.ids import key_of, session_of
 from whiteboard.engine.ledger import Ledger
 from whiteboard.engine.records import Attempt
@@ -34,9 +33,9 @@ GATHER_SECONDS = 0.2
 EVENT_CHARS = 1000
 
 
-def parents_from(rows: list[Card], archive: Archive) -> dict[str, Parent]:
+def parents_from(rows: list[Card], ledger: Ledger) -> dict[str, Parent]:
     def read(card_id: str, attempt: int, name: str) -> str:
-        return archive.files(card_id, attempt)[name]
+        return ledger.patiently(ledger.archive.files)(card_id, attempt)[name]
 
     return {
         key_of(row.id): Parent(
@@ -62,7 +61,7 @@ class Calls:
     @cached_property
     def _earlier(self) -> list[tuple[int, str]]:
         # Read even on attempt 1: the database may have been restored from before these calls.
-        return list(self._ledger.archive.calls(self._card.id))
+        return self._ledger.patiently(lambda: list(self._ledger.archive.calls(self._card.id)))()
 
     def earlier(self) -> Iterator[tuple[int, str]]:
         return iter(self._earlier)

@@ -1,0 +1,1 @@
+"""Pages, the JSON API, the event stream and callbacks."""
