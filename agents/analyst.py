@@ -6,17 +6,20 @@ from agents import by_rules
 from agents.desk import Desk
 from agents.dossier import delivered, findings_of, output_of
 from agents.findings import Finding, Reading
+from agents.memory import comply
 from agents.models.protocol import RULES
 from agents.plan import BudgetSpent, Job, Outcome
 from agents.referrals import refer, requests_field
-from agents.replies import shaped, some, words
+from agents.replies import one_of, shaped, some, words
 from agents.speaker import Speaker
+from agents.stances import HORIZON, STANCES
 from storage.frozen import Frozen
 
 
 class Position(Frozen):
     view: str
     analysis: str
+    stance: str = ""
     risks: list[str] = []
     to_verify: list[str] = []
     # Read from the reply's text, which may hold them in any form.
@@ -42,12 +45,18 @@ def state_position(desk: Desk, job: Job) -> Outcome:
         analysis=words(560, lang),
         risks=some(words(150, lang), 2),
         to_verify=some(words(150, lang), 2),
+        stance=one_of(STANCES),
         followups=requests_field(speaker),
     )
+    rejections = speaker.recall.rejections
     answer = speaker.speak(
         "analyst",
-        shape,
-        lambda: Position.model_validate(by_rules.position(dossier.packs, speaker.analyst, lang)),
+        comply.answering(shape, rejections, lang),
+        lambda: comply.answering(Position, rejections, lang).model_validate(
+            by_rules.position(dossier.packs, speaker.analyst, lang)
+            | {"rejected": comply.by_rules(dossier.packs, rejections, lang)}
+        ),
+        horizon=HORIZON,
         reading=reading,
         earlier=findings_of(job, "analyst"),
         question=question,
@@ -61,7 +70,11 @@ def state_position(desk: Desk, job: Job) -> Outcome:
         model=answer.model,
         question=question.model_copy(update={"card": f"{job.session_id}.planner"}) if question else None,
         view=view,
+        stance=next((stance for stance in STANCES if stance == position.stance), None),
         analysis=analysis,
+        reckonings=tuple(
+            comply.reckonings(rejections, getattr(position, "rejected", None), speaker.said, lang)
+        ),
         risks=speaker.each(position.risks),
         to_verify=speaker.each(position.to_verify),
         referrals=referred.referrals,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from agents.findings import Reading
-from agents.lookup import latest
+from agents.lookup import asks_about, latest
 from agents.roster import Analyst
 from storage.market.metrics import label
 from storage.market.records import Fact, Pack, Signal
@@ -40,6 +40,10 @@ _ASK = Text(
     en="{claim}: is that passing or lasting? How have {metrics} moved in recent periods?",
 )
 _RELATED = Text(zh="相关资料称：“{}”", en="A related document says: “{}”")
+_OFF_TOPIC = Text(
+    zh="问题没有提到资料中的任何指标，规则模型回答不了。它在这个领域看到的是：",
+    en="The question names no metric in the pack, so the rules model cannot answer it. What it does see: ",
+)
 _NO_TREND = Text(zh="资料中没有可比的往期数据。", en="The pack has no earlier periods to compare.")
 
 
@@ -97,7 +101,9 @@ def position(packs: Sequence[Pack], analyst: Analyst, lang: Lang) -> dict[str, o
     elsewhere = [
         n for n in warnings if DESKS.get(n.signal.topic, analyst.desk) != analyst.desk and _behind(n)
     ]
+    balance = len(own) - 2 * len(warnings)
     return {
+        "stance": "lean_bullish" if balance > 0 else "lean_bearish" if balance < 0 else "neutral",
         "view": sentences(view, lang),
         "analysis": sentences(analysis, lang),
         "to_verify": [sentences([n.test], lang) for n in warnings[:2]],
@@ -119,6 +125,21 @@ def trend(packs: Sequence[Pack], question: str, reading: Reading, lang: Lang) ->
         opening = re.split(r"[。\n“”\"]", passage.text)[0][:80]
         lines.append(_RELATED[lang].format(opening))
     return sentences(lines, lang) or _NO_TREND[lang]
+
+
+def answer(packs: Sequence[Pack], question: str, analyst: Analyst, lang: Lang) -> str:
+    """The latest facts and the signals on whatever metrics a question names; failing that, its position."""
+    lines = []
+    for pack in packs:
+        metrics = dict.fromkeys(fact.metric for fact in pack.facts)
+        asked = [metric for metric in metrics if asks_about(metric, question)]
+        if facts := [fact for metric in asked[:TREND] if (fact := latest(pack, metric))]:
+            lines.append(_name(pack, packs, lang) + _run(facts, lang))
+        related = [
+            n for n in noticed(packs, lang) if n.pack is pack and any(f.metric in asked for f in _behind(n))
+        ]
+        lines += [part for n in related[:2] for part in (n.claim, n.text)]
+    return sentences(lines, lang) or _OFF_TOPIC[lang] + str(position(packs, analyst, lang)["analysis"])
 
 
 def _name(pack: Pack, packs: Sequence[Pack], lang: Lang) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from agents.memory.records import Past
 from agents.models.ask import Models
 from agents.roster import Roster
 from storage.library.records import Shelf
@@ -14,5 +15,6 @@ class Desk:
     roster: Roster
     models: Models
     shelf: Shelf
+    past: Past
     # The market data that a brief names.
     source: Callable[[str], Source]

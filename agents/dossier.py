@@ -1,6 +1,7 @@
 """The evidence that a pack card froze, and how later cards get it."""
 
 from collections.abc import Sequence
+from datetime import date
 from functools import lru_cache
 from threading import Lock
 from typing import TypeVar
@@ -10,6 +11,7 @@ from pydantic import BaseModel
 from agents.evidence.check import check
 from agents.evidence.marks import unmark
 from agents.findings import Finding, Reading, Said
+from agents.memory.records import Recall
 from agents.plan import OUTPUT, CardSpec, Job, Outcome, Parent
 from storage.frozen import Frozen
 from storage.library.records import Passage
@@ -38,6 +40,8 @@ class Dossier(Frozen):
     readings: dict[str, Reading] = {}
     # Follow-ups that each analyst's card may lead to while the budget still covers the committee.
     room: int = 0
+    # By analyst: its memory and inbox as they stood at the cut-off.
+    recalls: dict[str, Recall] = {}
 
     @property
     def company(self) -> Company | None:
@@ -46,6 +50,14 @@ class Dossier(Frozen):
             return None
         pack = self.packs[0]
         return Company(code=pack.code, name=pack.name, kind=pack.kind, industry=pack.industry)
+
+    def latest_date(self, cutoff: date) -> date:
+        """An evening filing carries tomorrow's date, and so must what was learnt from it."""
+        dates = [fact.published for pack in self.packs for fact in pack.facts if fact.published]
+        dates += [notice.published for pack in self.packs for notice in (*pack.announcements, *pack.news)]
+        dates += [passage.published for passage in (*self.pinned, *self.found)]
+        dates += [item.dated for r in self.recalls.values() for item in (*r.notes, *r.inbox, *r.rejections)]
+        return max([cutoff, *dates])
 
     def check(self, text: str, card: str, passages: tuple[Passage, ...] = ()) -> Said:
         """Past research is left out of the sources: quoting an opinion does not make it evidence."""

@@ -4,6 +4,8 @@ from typing import Literal
 
 from agents.evidence.marks import mark
 from agents.evidence.records import Checked
+from agents.memory.records import Decision, Rejection
+from agents.stances import Stance
 from storage.frozen import Frozen
 from storage.library.records import Passage
 from storage.text import Lang
@@ -41,6 +43,15 @@ class Referral(Frozen):
     reading: Reading = Reading()
 
 
+class Reckoning(Frozen):
+    """An analyst's answer for a view of its own that an earlier committee rejected."""
+
+    rejection: Rejection
+    decision: Decision
+    # None when it kept the view and gave no defence.
+    reason: Said | None
+
+
 class Finding(Frozen):
     """An analyst's position, or the answer to a follow-up."""
 
@@ -51,7 +62,9 @@ class Finding(Frozen):
     question: Said | None = None
     asked_by: str | None = None
     view: Said | None = None
+    stance: Stance | None = None
     analysis: Said
+    reckonings: tuple[Reckoning, ...] = ()
     risks: tuple[Said, ...] = ()
     to_verify: tuple[Said, ...] = ()
     referrals: tuple[Referral, ...] = ()
@@ -65,4 +78,5 @@ class Finding(Frozen):
     @property
     def said(self) -> list[Said]:
         asked = [self.question] if self.question else []
-        return [*asked, *self.argument, *self.risks, *self.to_verify, *(r.question for r in self.referrals)]
+        rest = [*(r.question for r in self.referrals), *(r.reason for r in self.reckonings if r.reason)]
+        return [*asked, *self.argument, *self.risks, *self.to_verify, *rest]

@@ -7,6 +7,7 @@ from agents.brief import Brief
 from agents.desk import Desk
 from agents.dossier import Dossier, delivered
 from agents.lookup import look_up, within
+from agents.memory.recall import recall_all
 from agents.plan import Job, Outcome
 from storage.errors import Problem, Unavailable
 from storage.frozen import Frozen
@@ -25,7 +26,7 @@ EXCERPT = 3000
 # Past this, pinned documents would overflow most models' context, and cards get excerpts alone.
 WHOLE_BYTES = 300_000
 # Rough costs, for planning only. The engine holds the real budget.
-BYTES_PER_TOKEN = 3
+BYTES_PER_TOKEN = 2.5
 CALL_TOKENS = 1800
 REPLY_TOKENS = 4000
 
@@ -78,7 +79,8 @@ def gather(desk: Desk, job: Job) -> Outcome:
     summary = " / ".join(
         _SUMMARY[lang].format(name=p.name, facts=len(p.facts), signals=len(p.signals)) for p in packs
     )
-    return delivered(dossier.model_copy(update={"readings": readings}), summary)
+    recalls = recall_all(desk.past, job.session_id, brief, packs)
+    return delivered(dossier.model_copy(update={"readings": readings, "recalls": recalls}), summary)
 
 
 def prefix(dossier: Dossier, brief: Brief, lang: Lang, *, whole: bool = True) -> str:
@@ -96,7 +98,7 @@ def prefix(dossier: Dossier, brief: Brief, lang: Lang, *, whole: bool = True) ->
 
 
 def _found(desk: Desk, brief: Brief, packs: Sequence[Pack]) -> tuple[Passage, ...]:
-    """Sources on the question and the companies, and a little past research, which must not crowd them out."""
+    """Sources on the question and the companies, then a little past research."""
     codes = [pack.code for pack in packs]
     queries = filter(None, (brief.question, *(pack.name for pack in packs)))
     hits = dict.fromkeys(
@@ -111,26 +113,30 @@ def _fit(dossier: Dossier, brief: Brief, order: Order, lang: Lang) -> Dossier:
     """Pinned documents go into every prompt if the budget allows, or else to as many analysts as it does."""
     size = sum(len(passage.text.encode()) for passage in dossier.pinned)
     text, readers = prefix(dossier, brief, lang), None
-    spare = _spare(text, brief, order)
-    if size > WHOLE_BYTES or (spare < 0 and size > EXCERPT * BYTES_PER_TOKEN):
-        text = prefix(dossier, brief, lang, whole=False)
-        spare = _spare(text, brief, order)
-        # A call holds a token for every byte while it runs, and then spends about a third of that.
-        affordable = (spare - size) * BYTES_PER_TOKEN // size + 1 if size <= min(spare, WHOLE_BYTES) else 0
+    spare = _spare(text, brief, order.calls)
+    if size > WHOLE_BYTES or (spare < 0 and size > 3 * EXCERPT):
+        text, each = prefix(dossier, brief, lang, whole=False), _tokens(size)
+        spare = _spare(text, brief, order.calls)
+        # A reader holds a token for every byte while it runs, which is before the committee spends any.
+        held = _spare(text, brief, len(order.seats)) - size
+        affordable = max(0, min(held // each + 1, spare // each)) if size <= WHOLE_BYTES else 0
         readers = tuple(seat.key for seat in order.seats[:affordable])
-        spare -= len(readers) * size // BYTES_PER_TOKEN
-    followups = max(0, spare) // _call(text)
-    room = followups // max(1, len(order.seats))
+        spare -= len(readers) * each
+    room = max(0, spare) // _call(text) // max(1, len(order.seats))
     return dossier.model_copy(update={"prefix": text, "readers": readers, "room": room})
 
 
+def _tokens(size: int) -> int:
+    return int(size / BYTES_PER_TOKEN)
+
+
 def _call(text: str) -> int:
-    return len(text.encode()) * 2 // 5 + CALL_TOKENS
+    return _tokens(len(text.encode())) + CALL_TOKENS
 
 
-def _spare(text: str, brief: Brief, order: Order) -> int:
-    """Tokens left once the planned calls are paid for and the last has been able to reserve its most."""
-    return brief.max_tokens - order.calls * _call(text) - len(text.encode()) - REPLY_TOKENS
+def _spare(text: str, brief: Brief, calls: int) -> int:
+    """Tokens left once so many calls are paid for and the last has been able to reserve its most."""
+    return brief.max_tokens - calls * _call(text) - len(text.encode()) - REPLY_TOKENS
 
 
 def _openings(pinned: Sequence[Passage]) -> list[Passage]:

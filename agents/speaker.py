@@ -14,6 +14,7 @@ from agents.evidence.marks import contradicted
 from agents.evidence.records import Figure
 from agents.findings import Reading, Said
 from agents.lookup import sources_on
+from agents.memory.records import Recall
 from agents.models.protocol import Answer, Message, R, Request
 from agents.plan import Job
 from storage.errors import Problem
@@ -33,6 +34,7 @@ class Speaker:
         self.dossier = dossier or dossier_of(job)
         self.analyst = desk.roster[job.spec.analyst]
         self.model = self.brief.model_for(job.spec.kind, self.analyst)
+        self.recall = self.dossier.recalls.get(job.spec.analyst or "", Recall())
         self._caller = desk.models.caller(job)
         self._reading = Reading()
         self._checked: dict[str, Said] = {}
@@ -53,7 +55,7 @@ class Speaker:
         task = prompts.render(
             prompt, self.job.lang, folder, role=self.analyst, reading=self._reading, **values
         )
-        turns = [Message(role="user", content=task)]
+        turns = [Message(role="user", content=task + self._recalled())]
         request = Request(self.dossier.prefix, turns, reply, by_rules, temperature, stream=True)
         first = self._caller.ask(self.model, request)
         if not (wrong := self._wrong(first)):
@@ -93,6 +95,18 @@ class Speaker:
     def each(self, texts: list[str]) -> tuple[Said, ...]:
         """The texts that say something, once each."""
         return tuple(said for said in map(self.said, dict.fromkeys(texts)) if says_something(said))
+
+    def _recalled(self) -> str:
+        """Only a position answers for rejected views, and a rebuttal has no use for the inbox."""
+        kind, recall = self.job.spec.kind, self.recall
+        text = prompts.render(
+            "notes",
+            self.job.lang,
+            notes=recall.notes,
+            letters=recall.inbox if kind != "rebuttal" else (),
+            rejections=recall.rejections if kind == "analyst" else (),
+        )
+        return text and f"\n{text}"
 
     def _wrong(self, answer: Answer[R]) -> list[Figure]:
         texts = _texts(answer.value.model_dump())

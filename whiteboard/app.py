@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from storage.market.source import Source
     from whiteboard.engine.board import Board
     from whiteboard.engine.engine import Engine
-    from whiteboard.remote.jobs import RemoteJobs
     from whiteboard.institute.past import StoredPast
+    from whiteboard.remote.jobs import RemoteJobs
     from whiteboard.worker import Broker
 
 

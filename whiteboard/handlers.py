@@ -11,14 +11,17 @@ from agents.plan import Handler, Job, Outcome
 from committee.consensus import list_points
 from committee.hearing import challenge, rebut
 from committee.ruling import rule
+from whiteboard.flows import ask, compaction
 from whiteboard.flows.planner import plan
 from whiteboard.flows.report import write_report
+from whiteboard.flows.seed import choose
 
 if TYPE_CHECKING:
     from whiteboard.app import App
 
 KINDS: Mapping[str, Callable[[Desk, Job], Outcome]] = {
     "pack": gather,
+    "seed": choose,
     "planner": plan,
     "analyst": state_position,
     "followup": follow_up,
@@ -27,9 +30,13 @@ KINDS: Mapping[str, Callable[[Desk, Job], Outcome]] = {
     "rebuttal": rebut,
     "ruling": rule,
     "report": write_report,
+    "ask": ask.answer,
+    "scoring": compaction.file_scores,
+    "compaction": compaction.compact,
+    "compacted": compaction.summarise,
 }
 
 
 def handlers(app: "App") -> Mapping[str, Handler]:
-    desk = Desk(roster=app.roster, models=app.models, shelf=app.library, source=app.source)
+    desk = Desk(roster=app.roster, models=app.models, shelf=app.library, past=app.past, source=app.source)
     return {kind: partial(handle, desk) for kind, handle in KINDS.items()}

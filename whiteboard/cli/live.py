@@ -6,19 +6,38 @@ import threading
 
 import typer
 
+from storage.errors import Problem
 from storage.text import Lang, Text
 from whiteboard.app import App
 from whiteboard.cli.console import print_json, printable, terminal
 from whiteboard.cli.watch import watching
+from whiteboard.engine.ids import session_of
 from whiteboard.engine.records import SessionView
+from whiteboard.operations.ask import answers
 from whiteboard.operations.reports import report_of
 from whiteboard.views.board import STATES
+from whiteboard.views.document import Document
+from whiteboard.views.institute import questions
 from whiteboard.views.terminal import to_terminal
 
 MOST_ERRORS = 3
 
 
-def follow(app: App, session_id: str, as_json: bool) -> None:
+def follow_question(app: App, card_id: str, as_json: bool) -> None:
+    """Only this card counts: the rest of the session may have been partial before it was asked."""
+    lang, session = app.settings.lang, _wait(app, session_of(card_id), as_json)
+    card = next(card for card in session.cards if card.id == card_id)
+    answered = [each for each in answers(app, session) if each.card == card_id]
+    if not answered:
+        cause = f"{card.telemetry.error or STATES[card.status][lang]}\nwhiteboard retry {card_id}"
+        raise Problem(f"问题没有得到回答：{cause}", f"The question was not answered: {cause}")
+    if as_json:
+        print_json(answered[0])
+    else:
+        terminal().print(to_terminal(Document(session.title, list(questions(session.id, answered, lang)))))
+
+
+def _wait(app: App, session_id: str, as_json: bool) -> SessionView:
     lang = app.settings.lang
     _say(Text(zh=f"会话 {session_id}", en=f"Session {session_id}")[lang])
     if threading.current_thread() is threading.main_thread():
@@ -32,15 +51,30 @@ def follow(app: App, session_id: str, as_json: bool) -> None:
         if as_json:
             print_json(app.board.session(session_id))
         raise typer.Exit(1) from None
+    return app.board.session(session_id)
 
-    session = app.board.session(session_id)
+
+def follow(app: App, session_id: str, as_json: bool) -> None:
+    lang, session = app.settings.lang, _wait(app, session_id, as_json)
     if as_json:
         print_json(session)
     elif session.result is not None:
         terminal().print(to_terminal(report_of(app, session)))
+    if app.settings.notify:
+        _notify(app)
     if session.status != "completed":
         _explain(session, lang)
         raise typer.Exit(1)
+
+
+def _notify(app: App) -> None:
+    """No server may be running to send word of the session. What fails here stays in the outbox."""
+    from whiteboard.operations.notifications import send_due
+
+    try:
+        send_due(app)
+    except Problem as problem:
+        _say(problem.text[app.settings.lang])
 
 
 def _leave(app: App, session_id: str, lang: Lang) -> None:

@@ -4,7 +4,18 @@ import gc
 
 import typer
 
-from whiteboard.cli import check, data, docs, doctor, processes, repair, research, sessions
+from whiteboard.cli import (
+    check,
+    data,
+    docs,
+    doctor,
+    institute,
+    processes,
+    repair,
+    research,
+    schedule,
+    sessions,
+)
 
 cli = typer.Typer(
     help="A research desk for Chinese A-shares that checks every figure by code. Not investment advice.",
@@ -13,7 +24,7 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (research, data, check, sessions, repair, docs, doctor, processes):
+for group in (research, data, check, sessions, repair, institute, schedule, docs, doctor, processes):
     cli.add_typer(group.commands)
 
 

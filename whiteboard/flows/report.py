@@ -1,6 +1,7 @@
 """The report's card. Code assembles the result from whatever finished, and names what did not."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from agents.brief import Brief
 from agents.by_rules import noticed, sentences
@@ -12,6 +13,8 @@ from agents.speaker import says_something
 from committee.records import BARS, STATUSES, Hearing
 from committee.ruling import minutes_of
 from storage.text import Lang, Text
+from whiteboard.flows.filing import Clerk
+from whiteboard.flows.pitches import pitches
 from whiteboard.flows.planner import Planned
 from whiteboard.flows.research import PLANNER
 from whiteboard.flows.result import Failure, Lead, Result, Ruled, Ticket, Unasked, cite, claim, studied
@@ -79,7 +82,8 @@ def write_report(desk: Desk, job: Job) -> Outcome:
         names={a.id: a.name for a in desk.roster if a.id in _involved(job, findings)},
     )
     _shelve(desk, brief, dossier, minutes.hearings, lang)
-    return delivered(result, result.conclusion)
+    records = [*pitches(brief, result), *Clerk(job, dossier).research(result)]
+    return replace(delivered(result, result.conclusion), records=records)
 
 
 def _plain(said: Said) -> str:
@@ -201,9 +205,8 @@ def _shelve(desk: Desk, brief: Brief, dossier: Dossier, hearings: Sequence[Heari
         return
     lines = (f"{STATUSES[h.status][lang]}: {h.point.text.marked} {_ruled(h, lang).reason}" for h in hearings)
     names = ", ".join(pack.name for pack in dossier.packs) or brief.question[:40]
-    # An evening filing carries tomorrow's date, and so must what was learnt from it.
-    dates = [fact.published for pack in dossier.packs for fact in pack.facts if fact.published]
-    dates += [notice.published for pack in dossier.packs for notice in pack.announcements]
     codes = [pack.code for pack in dossier.packs]
     text = "\n".join([names, *lines])
-    desk.shelf.add_text(_TITLE[lang].format(names), text, "research", max([brief.cutoff.day, *dates]), codes)
+    desk.shelf.add_text(
+        _TITLE[lang].format(names), text, "research", dossier.latest_date(brief.cutoff.day), codes
+    )

@@ -7,6 +7,7 @@ from whiteboard.engine import ids
 from whiteboard.engine.change import unknown
 from whiteboard.engine.rebuild import Rebuilt
 from whiteboard.engine.rebuild import rebuild as rebuild_session
+from whiteboard.institute import tickets
 
 
 class Restored(Frozen):
@@ -72,6 +73,7 @@ def rebuild(app: App, session_id: str | None = None) -> Restored:
         session_id = ids.session_of(session_id)
         if session_id not in archived:
             raise unknown(session_id)
+    tickets.restore(app.db, app.store)
     chosen = archived if session_id is None else [session_id]
     sessions = tuple(rebuild_session(app.engine.ledger, each, app.settings.lang) for each in chosen)
     return Restored(sessions=sessions, documents=app.library.rebuild() if session_id is None else 0)

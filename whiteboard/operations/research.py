@@ -81,7 +81,7 @@ def review(
                 f"会话 {session_id} 研究的不是 {motion}。", f"Session {session_id} is not about {motion}."
             )
         motion = None
-    brief = _settled(app, cutoff, earlier.data).model_copy(
+    brief = settled(app, cutoff, earlier.data).model_copy(
         update={
             "stock": earlier.stock,
             "companies": earlier.companies,
@@ -114,7 +114,7 @@ def brief_for(app: App, subject: str, question: str | None, as_of: str | None, d
     subject, cutoff, source = subject.strip(), parse_cutoff(as_of), app.source()
     if not subject:
         raise BadInput("请给出一只股票或一个问题。", "Give a stock or a question.")
-    brief = _settled(app, cutoff, app.settings.data)
+    brief = settled(app, cutoff, app.settings.data)
     stock = resolve(source, subject) if looks_like_stock(subject[:LONGEST_QUESTION]) else None
     question = _question("\n".join(filter(None, (None if stock else subject, question))))
     named = mentioned(source, question) if question else []
@@ -173,7 +173,7 @@ def _convene(app: App, brief: Brief) -> str:
     return app.engine.open(new_session(app, "committee", brief, plan))
 
 
-def _settled(app: App, cutoff: Cutoff, data: str) -> Brief:
+def settled(app: App, cutoff: Cutoff, data: str) -> Brief:
     """The settings that the session keeps, once its models are known to be usable."""
     settings = app.settings
     if not settings.model:
@@ -192,6 +192,8 @@ def _settled(app: App, cutoff: Cutoff, data: str) -> Brief:
                 f"The price of {model} is unknown, so a cost limit cannot hold. "
                 "Give its price in model_options, or use --max-tokens.",
             )
+    if models != {RULES} and settings.broker_url is None:
+        app.models.warm()
     return Brief(
         cutoff=cutoff,
         data=data if data in ("akshare", "sample") else str(Path(data).expanduser().resolve()),

@@ -1,17 +1,19 @@
 """A session's report, whatever its kind: a shared head and foot around the kind's own body."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from agents.models.protocol import RULES
 from storage.errors import Problem
 from storage.text import Lang, Text
 from whiteboard.engine.records import SessionView
-from whiteboard.views import research
-from whiteboard.views.document import Document, Label, Paragraph
+from whiteboard.flows.ask import Answered
+from whiteboard.views import institute, research
+from whiteboard.views.document import Document, Label, Paragraph, Table
 
 BODIES: Mapping[str, Callable[[SessionView, Lang], Document]] = {
     "research": research.body,
     "committee": research.body,
+    "compaction": institute.compaction,
 }
 
 _ABOUT = Text(
@@ -30,7 +32,9 @@ _DISCLAIMER = Text(
 )
 
 
-def report(session: SessionView, lang: Lang, yuan_per_dollar: float) -> Document:
+def report(
+    session: SessionView, lang: Lang, yuan_per_dollar: float, answers: Sequence[Answered] = ()
+) -> Document:
     """`lang` is the language of the report's own words. What models wrote stays as they wrote it."""
     if session.result is None or session.kind not in BODIES:
         raise Problem(
@@ -49,7 +53,10 @@ def report(session: SessionView, lang: Lang, yuan_per_dollar: float) -> Document
         id=session.id,
     )
     head = [Paragraph([Label(text, "quiet")]) for text in (about, _BY_RULES[lang])[: 1 + (RULES in models)]]
-    return Document(body.title, [*head, *body.blocks, Paragraph([Label(_DISCLAIMER[lang], "quiet")])])
+    # The body's last table is its sources, whose numbers those of the answers continue.
+    numbered = next((len(block.rows) for block in reversed(body.blocks) if isinstance(block, Table)), 0)
+    asked = institute.questions(session.id, answers, lang, numbered + 1)
+    return Document(body.title, [*head, *body.blocks, *asked, Paragraph([Label(_DISCLAIMER[lang], "quiet")])])
 
 
 def money(dollars: float | None, yuan_per_dollar: float, lang: Lang) -> str:

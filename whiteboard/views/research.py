@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from agents.findings import Finding, Said
+from agents.stances import STANCES
 from committee.records import BARS, STATUSES, Hearing
 from storage.market.amounts import format_value
 from storage.market.metrics import label
@@ -57,6 +58,7 @@ class _Writer:
         reviewed = any(hearing.chair for hearing in result.minutes.hearings)
         positions = [self._position(finding) for finding in result.findings if not finding.asked_by]
         yield from section(words["findings" if reviewed else "unreviewed"], positions)
+        yield from section(words["reckonings"], list(self._reckonings()))
         yield from section(words["followups"], [self._answer(f) for f in result.findings if f.asked_by])
         yield from section(words["leads"], [self._lead(lead) for lead in result.leads])
         yield from section(words["missing"], list(self._gaps()))
@@ -159,7 +161,19 @@ class _Writer:
 
     def _position(self, finding: Finding) -> Line:
         asked = [*self.sources.spans(finding.question), " → "] if finding.question else []
-        return [self._author(finding), self.words["colon"], *asked, *self._joined(finding.argument)]
+        stance = self.words["signed"].format(STANCES[finding.stance][self.lang]) if finding.stance else ""
+        return [self._author(finding), stance, self.words["colon"], *asked, *self._joined(finding.argument)]
+
+    def _reckonings(self) -> Iterator[Line]:
+        words = self.words
+        for finding in self.result.findings:
+            for each in finding.reckonings:
+                view = words["rejected"].format(dated=each.rejection.dated, text=each.rejection.text)
+                if each.reason:
+                    answer = [Label(words[each.decision]), words["colon"], *self.sources.spans(each.reason)]
+                else:
+                    answer = [Label(words["undefended"], "warning")]
+                yield [self._author(finding), view, *answer]
 
     def _answer(self, finding: Finding) -> Line:
         assert finding.question
@@ -195,7 +209,7 @@ class _Writer:
         return [span for said in texts for span in (*self.sources.spans(said), " ")]
 
     def _author(self, finding: Finding) -> Label:
-        several = len({finding.model for finding in self.result.findings}) > 1
+        several = any(other.model != self.session.model for other in self.result.findings)
         return Label(self._name(finding.analyst) + (f" ({finding.model})" if several else ""))
 
     def _name(self, analyst: str | None) -> str:

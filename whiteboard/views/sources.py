@@ -40,12 +40,18 @@ class Sources:
     """Numbers figures in the order in which a report shows them. Make one for each report."""
 
     def __init__(
-        self, session_id: str, companies: Sequence[Studied], figures: Sequence[Cited], lang: Lang
+        self,
+        session_id: str,
+        companies: Sequence[Studied],
+        figures: Sequence[Cited],
+        lang: Lang,
+        first: int = 1,
     ) -> None:
         self._session_id = session_id
         self._companies: Mapping[str | None, Studied] = {company.code: company for company in companies}
         self._introduced = {claim(figure): figure.introduced_by for figure in figures}
         self._lang = lang
+        self._first = first
         self._rows: dict[tuple[object, ...], list[str]] = {}
         self._tally: Counter[str] = Counter()
 
@@ -101,7 +107,7 @@ class Sources:
         )
 
     def _row(self, key: tuple[object, ...], written: str, basis: Sequence[str], card: str) -> int:
-        row = [str(len(self._rows) + 1), written, *basis, card.removeprefix(f"{self._session_id}.")]
+        row = [str(len(self._rows) + self._first), written, *basis, card.removeprefix(f"{self._session_id}.")]
         return int(self._rows.setdefault(key, row)[0])
 
     def _data(self, company: Studied, facts: Sequence[Fact]) -> list[str]:

@@ -1,0 +1,1 @@
+"""What an analyst carries from one session to the next: its memory, and its inbox."""

@@ -1,0 +1,1 @@
+"""What outlives a session: memory versions, mail, calls and tickets, and the writers that store them."""
