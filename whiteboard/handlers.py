@@ -9,9 +9,15 @@ from agents.desk import Desk
 from agents.gather import gather
 from agents.plan import Handler, Job, Outcome
 from committee.consensus import list_points
+from committee.debate.debater import argue
+from committee.debate.judge import judge, judge_alone
 from committee.hearing import challenge, rebut
 from committee.ruling import rule
 from whiteboard.flows import ask, compaction
+from whiteboard.flows.backtest.sample import prepare
+from whiteboard.flows.backtest.score import score
+from whiteboard.flows.backtest.summary import summarise
+from whiteboard.flows.debate import write_record
 from whiteboard.flows.planner import plan
 from whiteboard.flows.report import write_report
 from whiteboard.flows.seed import choose
@@ -30,6 +36,14 @@ KINDS: Mapping[str, Callable[[Desk, Job], Outcome]] = {
     "rebuttal": rebut,
     "ruling": rule,
     "report": write_report,
+    "bull": argue,
+    "bear": argue,
+    "judge": judge,
+    "record": write_record,
+    "sample": prepare,
+    "single": judge_alone,
+    "score": score,
+    "summary": summarise,
     "ask": ask.answer,
     "scoring": compaction.file_scores,
     "compaction": compaction.compact,

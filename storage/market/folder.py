@@ -75,6 +75,19 @@ class FolderSource:
     def companies(self) -> Sequence[Company]:
         return self._whole("companies", readers.read_companies)
 
+    def covered(self) -> Sequence[Company]:
+        indexed = self._file("statements", _indexed)
+        codes = {path.name.partition(".")[0] for path in self.folder.glob("bars/*.csv*")}
+        codes.update(indexed[1] if indexed else ())
+        return [company for company in self.companies() if company.code in codes]
+
+    def disclosures(self, company: Company) -> History:
+        return History(
+            company,
+            statements=self._of(company, "statements", readers.read_statements),
+            announcements=self._of(company, "announcements", readers.read_notices),
+        )
+
     def prices(self, company: Company) -> History:
         stem = f"bars/{company.code}"
         return History(

@@ -74,6 +74,12 @@ class Source(Protocol):
     def companies(self) -> Sequence[Company]:
         """Every company the source knows, under today's name."""
 
+    def covered(self) -> Sequence[Company]:
+        """Those of them that there is something to research on today."""
+
+    def disclosures(self, company: Company) -> History:
+        """Recent announcements, and statements where they cost no request."""
+
     def history(self, company: Company, cutoff: Cutoff, progress: Progress) -> History:
         """At least what a pack at `cutoff` needs."""
 

@@ -5,8 +5,10 @@ import gc
 import typer
 
 from whiteboard.cli import (
+    backtest,
     check,
     data,
+    debate,
     docs,
     doctor,
     institute,
@@ -24,7 +26,20 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (research, data, check, sessions, repair, institute, schedule, docs, doctor, processes):
+for group in (
+    research,
+    debate,
+    backtest,
+    data,
+    check,
+    sessions,
+    repair,
+    institute,
+    schedule,
+    docs,
+    doctor,
+    processes,
+):
     cli.add_typer(group.commands)
 
 

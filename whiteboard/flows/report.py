@@ -17,7 +17,7 @@ from whiteboard.flows.filing import Clerk
 from whiteboard.flows.pitches import pitches
 from whiteboard.flows.planner import Planned
 from whiteboard.flows.research import PLANNER
-from whiteboard.flows.result import Failure, Lead, Result, Ruled, Ticket, Unasked, cite, claim, studied
+from whiteboard.flows.result import Lead, Result, Ruled, Ticket, Unasked, cite, claim, failures_of, studied
 
 _ASSUMED = Text(zh="未经验证的假设：", en="An unchecked assumption: ")
 _TITLE = Text(zh="{}研究纪要", en="Research minutes on {}")
@@ -49,14 +49,14 @@ def write_report(desk: Desk, job: Job) -> Outcome:
     figures = cite(said)
     upheld = [hearing.point.text for hearing in minutes.hearings if hearing.status == "upheld"]
     result = Result(
-        conclusion=" ".join(map(_plain, [minutes.conclusion] if minutes.conclusion else upheld)),
+        conclusion=" ".join(said.plain for said in ([minutes.conclusion] if minutes.conclusion else upheld)),
         points=tuple(_ruled(hearing, lang) for hearing in minutes.hearings),
-        risks=tuple(map(_plain, risks)),
-        to_verify=tuple(map(_plain, to_verify)),
+        risks=tuple(item.plain for item in risks),
+        to_verify=tuple(item.plain for item in to_verify),
         figures=figures,
         tickets=(
-            *(Ticket(kind="disputed", text=_plain(h.point.text), card=h.point.text.card) for h in disputed),
-            *(Ticket(kind="verify", text=_plain(item), card=item.card) for item in to_verify),
+            *(Ticket(kind="disputed", text=h.point.text.plain, card=h.point.text.card) for h in disputed),
+            *(Ticket(kind="verify", text=item.plain, card=item.card) for item in to_verify),
         ),
         question=dossier.question,
         reviews=brief.reviews,
@@ -65,17 +65,7 @@ def write_report(desk: Desk, job: Job) -> Outcome:
         risk_notes=risks,
         verify_notes=to_verify,
         leads=tuple(leads),
-        failures=tuple(
-            Failure(
-                card=p.id,
-                title=p.spec.title,
-                analyst=p.spec.analyst,
-                error=p.error,
-                over_budget=p.over_budget,
-            )
-            for p in job.parents.values()
-            if p.status != "completed"
-        ),
+        failures=failures_of(job),
         warnings=(*brief.left_out, *_warnings(job, dossier, findings, said)),
         companies=tuple(studied(pack, figures) for pack in dossier.packs),
         documents=tuple(dict.fromkeys(passage.title for passage in dossier.pinned)),
@@ -86,15 +76,10 @@ def write_report(desk: Desk, job: Job) -> Outcome:
     return replace(delivered(result, result.conclusion), records=records)
 
 
-def _plain(said: Said) -> str:
-    doubtful = tuple(figure for figure in said.figures if figure.status in ("contradicted", "unverified"))
-    return said.model_copy(update={"figures": doubtful, "quotations": ()}).marked
-
-
 def _ruled(hearing: Hearing, lang: Lang) -> Ruled:
-    chair = _plain(hearing.reason) if hearing.reason else ""
+    chair = hearing.reason.plain if hearing.reason else ""
     reason = BARS[hearing.bar][lang] if hearing.bar else chair
-    return Ruled(text=_plain(hearing.point.text), status=hearing.status, reason=reason)
+    return Ruled(text=hearing.point.text.plain, status=hearing.status, reason=reason)
 
 
 def _warnings_in_data(job: Job, dossier: Dossier) -> list[Said]:

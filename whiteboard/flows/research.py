@@ -31,12 +31,12 @@ def panel_plan(roster: Roster, company: Company, lang: Lang) -> Plan:
         Seat(key=f"a{n}-{analyst.id}", analyst=analyst.id)
         for n, analyst in enumerate(roster.panel(company), 1)
     ]
-    return _plan(study(PACK, seats, lang), lang, needs=(PACK,))
+    return with_report(study(PACK, seats, lang), lang, needs=(PACK,))
 
 
 def review_plan(lang: Lang) -> Plan:
     """The positions are an earlier session's, and come with the brief."""
-    return _plan(study(PACK, [], lang), lang, needs=(PACK,))
+    return with_report(study(PACK, [], lang), lang, needs=(PACK,))
 
 
 def question_plan(lang: Lang, *, evidence: bool) -> Plan:
@@ -48,7 +48,7 @@ def question_plan(lang: Lang, *, evidence: bool) -> Plan:
     )
     needs = tuple(card.key for card in first)
     planner = CardSpec(key=PLANNER, kind="planner", title=_PLANNER[lang], analyst=PLANNER, needs=needs)
-    return _plan([*first, planner], lang, needs)
+    return with_report([*first, planner], lang, needs)
 
 
 def study(
@@ -80,7 +80,7 @@ def study(
     ]
 
 
-def _plan(cards: Sequence[CardSpec], lang: Lang, needs: tuple[str, ...]) -> Plan:
+def with_report(cards: Sequence[CardSpec], lang: Lang, needs: tuple[str, ...]) -> Plan:
     # Without data there is nothing to report. Any other failure is named in a partial report.
     after = tuple(card.key for card in cards if card.key not in needs)
     report = CardSpec(key=REPORT, kind="report", title=_REPORT[lang], needs=needs, after=after, stage=2)

@@ -9,8 +9,9 @@ from pathlib import Path
 from queue import SimpleQueue
 from threading import Event, Lock
 
+from storage.clock import today
 from storage.errors import Unavailable
-from storage.market.live import gather
+from storage.market.live import gather, notices
 from storage.market.live.cache import Cache
 from storage.market.live.fetcher import Fetcher
 from storage.market.live.hosts import Hosts
@@ -51,6 +52,18 @@ class LiveSource:
                         "股票列表不全 / Some stocks cannot be listed: %a", cause.en
                     )
             return self._companies
+
+    def covered(self) -> Sequence[Company]:
+        return [company for company in self.companies() if self._listed[company.code].trades_on(today())]
+
+    def disclosures(self, company: Company) -> History:
+        # A periodic report is announced too, so one list holds them all.
+        got = notices.filings(self._fetcher, company.code, Need.at(Cutoff(day=today(), present=True)))
+        return History(
+            company,
+            announcements=[filing.notice for filing in got.value or ()],
+            unavailable={"announcements": got.failure} if got.failure else {},
+        )
 
     def history(self, company: Company, cutoff: Cutoff, progress: Progress) -> History:
         need = Need.at(cutoff)
