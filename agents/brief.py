@@ -25,6 +25,8 @@ class Brief(Frozen):
     left_out: tuple[Text, ...] = ()
     followups_per_card: int = 2
     max_tokens: int = 300_000
+    # False where no one watches replies arrive.
+    stream: bool = True
     # The session under review, with its frozen packs and its findings, which stand as the positions.
     reviews: str | None = None
     packs: tuple[Pack, ...] = ()
@@ -34,6 +36,8 @@ class Brief(Frozen):
     def of(cls, job: Job) -> "Brief":
         return cls.model_validate(job.session_params)
 
-    def model_for(self, kind: str, analyst: Analyst) -> str:
+    def model_for(self, kind: str, analyst: Analyst | None = None) -> str:
+        if analyst is None:
+            return self.models.get(kind) or self.model
         chosen = (self.models.get(name) for name in (kind, analyst.id, analyst.desk))
         return next(filter(None, chosen), analyst.model or self.model)

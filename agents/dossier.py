@@ -77,7 +77,7 @@ def _parse(text: str) -> Dossier:
 
 def pack_card(job: Job) -> Parent | None:
     """The latest completed pack card among the parents. A planner's pack replaces the first."""
-    return next(reversed(completed(job, "pack")), None)
+    return next(reversed(completed(job, "pack", "sample")), None)
 
 
 def dossier_of(job: Job) -> Dossier:

@@ -22,6 +22,12 @@ class Said(Checked):
         """The text as another card reads it."""
         return mark(self, self.lang)
 
+    @property
+    def plain(self) -> str:
+        """The text for scripts, in which only figures that are not verified keep their marks."""
+        doubtful = tuple(figure for figure in self.figures if figure.status in ("contradicted", "unverified"))
+        return self.model_copy(update={"figures": doubtful, "quotations": ()}).marked
+
 
 class Reading(Frozen):
     """What one card is given beside the prefix. Its parent freezes it, so a retry reads the same."""

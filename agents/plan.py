@@ -18,6 +18,8 @@ Refusal = Literal["merged", "depth", "count", "budget"]
 
 # The file in which a card leaves its typed result.
 OUTPUT = "output.json"
+# What a card said aloud, a line for each text, which the terminal prints when the card completes.
+SPEECH = "speech.txt"
 
 
 class CardSpec(Frozen):

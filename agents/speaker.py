@@ -17,6 +17,7 @@ from agents.lookup import sources_on
 from agents.memory.records import Recall
 from agents.models.protocol import Answer, Message, R, Request
 from agents.plan import Job
+from agents.roster import Analyst
 from storage.errors import Problem
 
 # For the sources of one text.
@@ -24,20 +25,24 @@ MOST_SEARCHES = 4
 
 
 class Speaker:
-    """One attempt at a card that an analyst answers."""
+    """One attempt at a card that a model answers: as an analyst, or in a role such as a debater's."""
 
     def __init__(self, desk: Desk, job: Job, dossier: Dossier | None = None) -> None:
-        assert job.spec.analyst, "a speaking card has an analyst"
         self.desk = desk
         self.job = job
         self.brief = Brief.of(job)
         self.dossier = dossier or dossier_of(job)
-        self.analyst = desk.roster[job.spec.analyst]
-        self.model = self.brief.model_for(job.spec.kind, self.analyst)
+        self._role = desk.roster[job.spec.analyst] if job.spec.analyst else None
+        self.model = self.brief.model_for(job.spec.kind, self._role)
         self.recall = self.dossier.recalls.get(job.spec.analyst or "", Recall())
         self._caller = desk.models.caller(job)
         self._reading = Reading()
         self._checked: dict[str, Said] = {}
+
+    @property
+    def analyst(self) -> Analyst:
+        assert self._role, "this card has no analyst"
+        return self._role
 
     def speak(
         self,
@@ -48,17 +53,16 @@ class Speaker:
         reading: Reading | None = None,
         folder: Path = prompts.FOLDER,
         temperature: float = 0.3,
+        correct: bool = True,
         **values: object,
     ) -> Answer[R]:
         """Answer the prompt file `prompt`. Pass each text of the reply through `said` before keeping it."""
         self._reading = reading or Reading()
-        task = prompts.render(
-            prompt, self.job.lang, folder, role=self.analyst, reading=self._reading, **values
-        )
+        task = prompts.render(prompt, self.job.lang, folder, role=self._role, reading=self._reading, **values)
         turns = [Message(role="user", content=task + self._recalled())]
-        request = Request(self.dossier.prefix, turns, reply, by_rules, temperature, stream=True)
+        request = Request(self.dossier.prefix, turns, reply, by_rules, temperature, stream=self.brief.stream)
         first = self._caller.ask(self.model, request)
-        if not (wrong := self._wrong(first)):
+        if not (correct and (wrong := self._wrong(first))):
             return first
         correction = prompts.render("correction", self.job.lang, figures=wrong)
         turns = [
@@ -73,11 +77,20 @@ class Speaker:
                 return second
         return first
 
-    def read(self, prompt: str, reply: type[R], by_rules: Callable[[], R], **values: object) -> Answer[R]:
+    def read(
+        self,
+        prompt: str,
+        reply: type[R],
+        by_rules: Callable[[], R],
+        *,
+        folder: Path = prompts.FOLDER,
+        kind: str | None = None,
+        **values: object,
+    ) -> Answer[R]:
         """A clerical call, which needs neither the pack nor a role."""
-        turn = Message(role="user", content=prompts.render(prompt, self.job.lang, **values))
+        turn = Message(role="user", content=prompts.render(prompt, self.job.lang, folder, **values))
         model = self.brief.models.get(prompt, self.model)
-        return self._caller.ask(model, Request("", [turn], reply, by_rules, temperature=0))
+        return self._caller.ask(model, Request("", [turn], reply, by_rules, temperature=0, kind=kind))
 
     def said(self, text: str) -> Said:
         if text not in self._checked:

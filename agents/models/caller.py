@@ -89,7 +89,7 @@ class Caller:
         prefix = [Message(role="system", content=request.prefix)] if request.prefix else []
         return Prompt(
             messages=_add([*prefix, *request.turns], _SHAPE[self._job.lang] + sketch(schema)),
-            kind=self._job.spec.kind,
+            kind=request.kind or self._job.spec.kind,
             schema=schema,
             temperature=request.temperature,
             max_tokens=request.max_tokens,

@@ -51,6 +51,8 @@ class Request(Generic[R]):
     max_tokens: int = 2000
     # Send the reply's text fields to `Job.stream` as they arrive.
     stream: bool = False
+    # The schema's name, where it is not the card's kind.
+    kind: str | None = None
 
 
 @dataclass(frozen=True)

@@ -8,16 +8,20 @@ from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic.json_schema import SkipJsonSchema
 
 from agents.models.protocol import R, Reply, Schema
 from agents.models.shape import alternatives, schema_of
 from storage.errors import Problem
+from storage.frozen import Frozen
 
 # json-repair is slow on long broken text, and recurses.
 MAX_REPAIR_CHARS = 50_000
 MAX_DEPTH = 32
 # A shorter bound belongs to a name or an id, which is wrong when cut.
 MIN_PROSE_CHARS = 20
+# Anything shorter, in place of JSON, is more likely a refusal or an error than a speech.
+MIN_SPEECH_CHARS = 100
 
 _THINK = re.compile(r"<think(?:ing)?>")
 _THOUGHT = re.compile(r"</think(?:ing)?>")
@@ -43,12 +47,20 @@ class CutOff(Unusable):
         super().__init__("回复中途被截断，应写得更短", "the reply was cut off, and must be shorter")
 
 
+class Prose(Frozen):
+    """A reply type that is also of use when the model ignores its shape and simply writes."""
+
+    prose: SkipJsonSchema[str] = ""
+
+
 def read(reply: Reply, kind: type[R]) -> R:
     if reply.finish == "length":
         raise CutOff
     text = without_thinking(reply.text)
     if not text:
         raise Blank
+    if issubclass(kind, Prose) and len(text) >= MIN_SPEECH_CHARS and "{" not in text and text[0] != "<":
+        return kind.model_validate({"prose": _fit(text, {})})
     schema = schema_of(kind)
     found = [fields for span in _objects(text) if (fields := _fields(_load(span), schema)) is not None]
     if not found and text != "{}":

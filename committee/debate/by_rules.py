@@ -19,7 +19,11 @@ _NO_INDUSTRY = Text(
     zh="资料中没有行业数据，只能看公司自身：", en="The pack has no industry data, only the company's own. "
 )
 _GAPS = Text(zh="资料本身有缺口：{}", en="The pack itself has gaps: {}")
-_OPEN = Text(zh="对方称{claim}，还须{test}", en="They say: {claim}. That is untested: {test}")
+_OPEN = Text(zh="对方的说法未经检验：{}", en="They have not tested this. {}")
+_FRAGILE = Text(
+    zh="数据没有给出不利信号，但过去的数字不保证持续：{}",
+    en="The data give no warning, but past figures need not last: {}",
+)
 _ADMIT = Text(zh="对方这些依据属实：{}", en="These points of theirs stand: {}")
 _TALLY = Text(zh="有利信号{}于不利信号", en="Favourable signals are {} warnings")
 _COMPARED = {
@@ -53,7 +57,7 @@ def speech(pack: Pack, side: Side, phase: Phase, record: Sequence[Speech], lang:
         audit = [sentences([_GAPS[lang].format(_listed(gaps, lang))], lang)] if gaps else []
         fields = {"points": fresh[: MOST_POINTS - len(audit)] + audit}
     elif phase == "rebuttal":
-        doubts = [sentences([_OPEN[lang].format(claim=n.claim, test=n.test)], lang) for n in raised]
+        doubts = [sentences([_OPEN[lang].format(n.test)], lang) for n in raised]
         fields = {"points": (doubts[: max(2, MOST_POINTS - len(fresh))] + fresh)[:MOST_POINTS]}
     else:
         conceded = _listed([n.claim for n in raised[:3]], lang)
@@ -74,11 +78,16 @@ def decision(pack: Pack, lang: Lang) -> dict[str, object]:
     called, confidence = stance(pack)
     return {
         "thesis": ("" if lang == "zh" else " ").join([tally, *(_point(n, lang) for n in deciding)]),
-        "risks": [_point(n, lang) for n in bad],
+        "risks": warnings(pack, lang)
+        or [sentences([_FRAGILE[lang].format(n.claim)], lang) for n in good[:1]],
         "to_verify": [sentences([n.test], lang) for n in bad[:3] + good[:1]],
         "stance": called,
         "confidence": confidence,
     }
+
+
+def warnings(pack: Pack, lang: Lang) -> list[str]:
+    return [_point(n, lang) for n in _signals(pack, "bear", lang)]
 
 
 def _net(pack: Pack) -> int:

@@ -91,7 +91,7 @@ def thesis_caps(thesis: Said, struck: Sequence[Said]) -> Iterator[Cap]:
         text = (
             Text(
                 zh=f"裁判的核心观点有 {len(struck)} 句用了有误或未核实的数字，已被删去。",
-                en=f"Sentences struck from the judge's thesis for wrong or unverified figures: {len(struck)}.",
+                en=f"Sentences struck from the thesis for wrong or unverified figures: {len(struck)}.",
             )
             if struck
             else Text(zh="裁判没有给出核心观点。", en="The judge gave no thesis.")

@@ -12,6 +12,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from agents.plan import SPEECH
+from committee.debate.records import SIDES
 from storage.text import Lang
 from whiteboard.app import App
 from whiteboard.cli.console import printable, terminal
@@ -71,6 +73,40 @@ class Follower:
         return events
 
 
+class Transcript:
+    """Prints a debate's speeches for good, so that they can be read while it goes on.
+
+    A terminal shows words as they arrive on the live board, and gets each whole speech, with its marks,
+    here. A pipe has no board, so it gets each line as it ends, and then whatever is left or was marked down.
+    """
+
+    def __init__(self, follower: Follower, console: Console) -> None:
+        self._follower = follower
+        self._console = console
+        self._printed: defaultdict[str, list[str]] = defaultdict(list)
+
+    def print(self, events: Sequence[Event]) -> None:
+        follower = self._follower
+        for event in events:
+            card = follower.cards.get(event.card_id or "")
+            if card and event.type == "completed" and SPEECH in card.telemetry.files:
+                self._say(card, follower.app.board.files(card)[SPEECH].splitlines())
+        for card_id, text in () if self._console.is_terminal else follower.speech.items():
+            if (card := follower.cards.get(card_id)) and card.kind in SIDES:
+                self._say(card, text.split("\n")[:-1])
+
+    def _say(self, card: CardView, lines: list[str]) -> None:
+        printed = self._printed[card.id]
+        for line in (line.strip() for line in lines):
+            if line and line not in printed and line.replace("[✓]", "") not in printed:
+                if not self._console.is_terminal:
+                    self._console.print(printable(f"{card.title} | {line}"), soft_wrap=True)
+                else:
+                    heading = "" if printed else f"\n{printable(card.title)}\n"
+                    self._console.print(Text.assemble((heading, "bold"), printable(f"  {line}")))
+                printed.append(line)
+
+
 @contextmanager
 def watching(app: App, session_id: str, lang: Lang) -> Iterator[Callable[[], None]]:
     """Yields a function that brings the display up to date."""
@@ -79,9 +115,11 @@ def watching(app: App, session_id: str, lang: Lang) -> Iterator[Callable[[], Non
         draw = _Bar(app, session_id, lang, console).draw
     else:
         follower = Follower(app, session_id)
+        transcript = Transcript(follower, console)
 
         def draw() -> RenderableType | None:
             events = follower.catch_up()
+            transcript.print(events)
             if console.is_terminal:
                 return _board(follower, lang)
             _print_lines(follower, events, lang, console)
@@ -111,7 +149,7 @@ def _print_lines(follower: Follower, events: list[Event], lang: Lang, console: C
     for event in events:
         if (card := follower.cards.get(event.card_id or "")) is None:
             continue
-        if event.type in ("completed", "failed", "cancelled"):
+        if event.type in ("completed", "failed", "cancelled") and SPEECH not in card.telemetry.files:
             line = f"{STATES[event.type][lang]}  {card.id}  {card.title}  {card.telemetry.error or ''}"
             console.print(printable(line.rstrip()), soft_wrap=True)
         elif event.type == "note":

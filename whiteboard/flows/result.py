@@ -7,6 +7,7 @@ from typing import Literal
 from agents.evidence.records import Figure
 from agents.findings import Finding, Said
 from agents.lookup import latest
+from agents.plan import Job
 from committee.records import Minutes, Status
 from storage.frozen import Frozen
 from storage.market.metrics import describe
@@ -16,7 +17,7 @@ from storage.text import Text
 Unasked = Literal["unknown_colleague", "no_data", "per_card", "depth", "count", "budget", "failed"]
 # What a reader wants at hand, whatever the analysts chose to cite.
 HEADLINE = (
-    *("revenue", "revenue_yoy", "net_profit", "net_profit_yoy", "roe"),
+    *("revenue", "revenue_yoy", "net_profit", "net_profit_yoy", "gross_margin", "roe"),
     *("close", "market_cap", "pe_ttm", "pe_percentile", "pb"),
 )
 
@@ -110,6 +111,17 @@ def cite(texts: Iterable[Said]) -> tuple[Cited, ...]:
         Cited(**dict(figure), card=said.card, introduced_by=first.setdefault(claim(figure), said.card))
         for said in dict.fromkeys(texts)
         for figure in said.figures
+    )
+
+
+def failures_of(job: Job) -> tuple[Failure, ...]:
+    """The card's parents that did not complete."""
+    return tuple(
+        Failure(
+            card=p.id, title=p.spec.title, analyst=p.spec.analyst, error=p.error, over_budget=p.over_budget
+        )
+        for p in job.parents.values()
+        if p.status != "completed"
     )
 
 

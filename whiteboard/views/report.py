@@ -7,12 +7,14 @@ from storage.errors import Problem
 from storage.text import Lang, Text
 from whiteboard.engine.records import SessionView
 from whiteboard.flows.ask import Answered
-from whiteboard.views import institute, research
+from whiteboard.views import backtest, debate, institute, research
 from whiteboard.views.document import Document, Label, Paragraph, Table
 
 BODIES: Mapping[str, Callable[[SessionView, Lang], Document]] = {
     "research": research.body,
     "committee": research.body,
+    "debate": debate.body,
+    "backtest": backtest.body,
     "compaction": institute.compaction,
 }
 

@@ -1,9 +1,6 @@
 """The body of a research or committee report. What could cost money comes first, and the working last."""
 
-import tomllib
 from collections.abc import Iterator, Sequence
-from functools import cache
-from pathlib import Path
 
 from agents.findings import Finding, Said
 from agents.stances import STANCES
@@ -15,12 +12,7 @@ from whiteboard.engine.records import SessionView
 from whiteboard.flows.result import Lead, Result
 from whiteboard.views.document import Block, Bullets, Document, Heading, Label, Line, Paragraph, Span, section
 from whiteboard.views.sources import Sources
-
-
-@cache
-def _words(lang: Lang) -> dict[str, str]:
-    entries = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    return {name: wording[lang] for name, wording in entries.items()}
+from whiteboard.views.wording import words_of
 
 
 def body(session: SessionView, lang: Lang) -> Document:
@@ -32,7 +24,7 @@ class _Writer:
     def __init__(self, session: SessionView, lang: Lang) -> None:
         self.session = session
         self.lang = lang
-        self.words = _words(lang)
+        self.words = words_of("research", lang)
         self.result = result = Result.model_validate(session.result)
         self.sources = Sources(session.id, result.companies, result.figures, lang)
         self.authors = {card.id: card.analyst for card in session.cards}

@@ -1,0 +1,51 @@
+"""Opening a debate. Bad input is refused here, before anything is stored or spent."""
+
+from committee.debate.cards import MOST_ROUNDS, ROUNDS
+from storage.errors import BadInput
+from storage.market.names import resolve
+from whiteboard.app import App
+from whiteboard.engine.records import NewSession
+from whiteboard.flows.debate import MOST_REPEATS, Format, debate_plan
+from whiteboard.operations.research import brief_for, new_session
+
+
+def debate(
+    app: App,
+    stock: str,
+    as_of: str | None = None,
+    *,
+    rounds: int = ROUNDS,
+    judge: bool = True,
+    repeat: int = 1,
+    stream: bool = True,
+) -> str:
+    """Open a debate on a stock, and return the session's id. `stream` is for when someone watches."""
+    if not 1 <= rounds <= MOST_ROUNDS:
+        raise BadInput(
+            f"--rounds 须在 1 到 {MOST_ROUNDS} 之间。", f"--rounds must be from 1 to {MOST_ROUNDS}."
+        )
+    if not 1 <= repeat <= MOST_REPEATS:
+        raise BadInput(
+            f"--repeat 须在 1 到 {MOST_REPEATS} 之间。", f"--repeat must be from 1 to {MOST_REPEATS}."
+        )
+    if repeat > 1 and not judge:
+        raise BadInput(
+            "--repeat 比较的是裁决，不能与 --no-judge 同用。",
+            "--repeat compares verdicts, so it cannot go with --no-judge.",
+        )
+    brief = brief_for(app, resolve(app.source(), stock).code, None, as_of, ())
+    plan = debate_plan(Format(rounds=rounds, judge=judge, repeat=repeat), app.settings.lang)
+    session = new_session(app, "debate", brief.model_copy(update={"stream": stream}), plan)
+    return app.engine.open(with_budget(session, budget(app, repeat * app.settings.max_tokens)))
+
+
+def budget(app: App, needed: int) -> int:
+    """The default grows with the job. A limit that the operator set holds as it is."""
+    settings = app.settings
+    return (
+        settings.max_tokens if "max_tokens" in settings.model_fields_set else max(settings.max_tokens, needed)
+    )
+
+
+def with_budget(session: NewSession, tokens: int) -> NewSession:
+    return session.model_copy(update={"limits": session.limits.model_copy(update={"max_tokens": tokens})})
