@@ -19,7 +19,7 @@ from storage.frozen import Frozen
 
 QUESTION = 90
 # Characters of further facts and passages for a follow-up.
-READING = 900
+READING = 800
 # Requests past this are a model in a loop, and are not kept even as leads.
 MOST_REQUESTS = 12
 

@@ -23,7 +23,7 @@ RESTS_ON = {
 _ASSUMPTIONS = {
     "growth": Text(zh="最近一期的趋势会延续。", en="The latest trend will last."),
     "earnings_quality": Text(
-        zh="利润与现金的关系不是季节性的。", en="The relation of profit to cash is not seasonal."
+        zh="盈利质量的变化不是季节性或一次性的。", en="Neither the season nor a one-off explains it."
     ),
     "balance_sheet": Text(zh="期末余额代表常态。", en="Period-end balances are typical."),
     "valuation": Text(zh="过去的估值区间仍然适用。", en="The past range of valuations still applies."),
@@ -53,9 +53,11 @@ _UNDERMINED = Text(
 
 def listing(dossier: Dossier, positions: Mapping[str, Finding], most: int) -> Listing:
     packs, lang, question = dossier.packs, dossier.lang, dossier.question.text if dossier.question else ""
+    # An earlier session's findings may be in the other language.
+    views = {label: (f.argument[0].text, noticed(packs, f.analysis.lang)) for label, f in positions.items()}
     held = [
-        (n, [label for label, finding in positions.items() if finding.view and n.claim in finding.view.text])
-        for n in noticed(packs, lang)
+        (n, [label for label, (view, worded) in views.items() if worded[index].claim in view])
+        for index, n in enumerate(noticed(packs, lang))
     ]
     held = sorted((pair for pair in held if pair[1]), key=lambda pair: -len(pair[1]))
     # Warnings and good news take turns, as do companies, so that neither side goes unexamined.
@@ -92,7 +94,10 @@ def objection(packs: Sequence[Pack], point: Point, lang: Lang) -> Objection:
 
 
 def defence(packs: Sequence[Pack], point: Point, lang: Lang) -> Defence:
-    return Defence(rebuttal=sentences((n.text for n in _weigh(packs, point, lang)[0][:2]), lang))
+    support = _weigh(packs, point, lang)[0]
+    # An ally that cites the same facts adds nothing.
+    fresh = [n for n in support[1:] if set(n.signal.fact_ids).isdisjoint(support[0].signal.fact_ids)]
+    return Defence(rebuttal=sentences((n.text for n in support[:1] + fresh[:1]), lang))
 
 
 def ruling(packs: Sequence[Pack], hearings: Mapping[str, Hearing], lang: Lang) -> Ruling:

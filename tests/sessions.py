@@ -12,7 +12,7 @@ REFUSED = (400, {"error": {"message": "Content Exists Risk"}})
 
 
 class Desk:
-    """Give a card kind a reply: fields to replace, a function of the request, or anything `Scripted` takes."""
+    """Give a card kind a reply: fields to replace, a function of the request, or what `Scripted` takes."""
 
     def __init__(self, run):
         self._run = run

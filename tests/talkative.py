@@ -1,4 +1,4 @@
-"""A script for `Scripted` that makes every reply as long as its schema allows, and asks for every follow-up."""
+"""A script for `Scripted`: every reply is as long as its schema allows, and asks for every follow-up."""
 
 from itertools import count
 

@@ -61,7 +61,7 @@ def plan(desk: Desk, job: Job) -> Outcome:
         question=words(110, lang),
         after=some(Annotated[int, Field(json_schema_extra={"minimum": 1, "maximum": MOST_CARDS})], 2),
     )
-    shape = shaped(
+    shape: type[Outline] = shaped(
         Workable,
         companies=some(words(20, lang), MOST_COMPANIES, least=1),
         cards=some(card, MOST_CARDS, least=2),

@@ -16,8 +16,8 @@ from whiteboard.views.document import (
     Span,
 )
 
-# Inline markup, and what turns a bare address into a link.
-_INLINE = re.compile(r"[\\`*_\[\]<>|~#&$]|:(?=//)|(?<=www)\.|@(?=[\w-]+\.)")
+# Inline markup, and what turns a bare address, or the mark before it, into a link.
+_INLINE = re.compile(r"[\\`*_\[\]<>|~#&$]|:(?=//)|(?<=www)\.|^\(|@(?=[\w-]+\.)")
 # What would open a list or a rule at the start of a line.
 _OPENING = re.compile(r"^(\d*)((?<=\d)[.)](?=\s|$)|(?<!\d)[-+=])")
 
@@ -28,7 +28,7 @@ def to_markdown(document: Document) -> str:
 
 def _block(block: Block) -> str:
     if isinstance(block, Heading):
-        return f"{'#' * block.level} {_line(block.text)}"
+        return f"{'#' * block.level} {_inline(block.text)}"
     if isinstance(block, Paragraph):
         return _line(block.text)
     if isinstance(block, Bullets):
@@ -41,14 +41,18 @@ def _row(cells: Iterable[str]) -> str:
 
 
 def _line(line: Line) -> str:
-    return _OPENING.sub(r"\1\\\2", "".join(map(_span, line)).strip())
+    return _OPENING.sub(r"\1\\\2", _inline(line))
+
+
+def _inline(line: Line) -> str:
+    return "".join(map(_span, line)).strip()
 
 
 def _span(span: Span) -> str:
     if isinstance(span, Label):
         return _escape(span.text) if span.tone == "quiet" else f"**{_escape(span.text)}**"
     if isinstance(span, Evidence):
-        return _escape(span.text + span.mark)
+        return f"{_escape(span.text)}[{_escape(span.mark[1:-1])}]"
     return _escape(span)
 
 

@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 
 from tests.sessions import RIGHT
-from whiteboard.views.document import Bullets, Document, Heading, Paragraph, Table
+from whiteboard.views.document import Bullets, Document, Evidence, Heading, Paragraph, Table
 from whiteboard.views.markdown import to_markdown
 from whiteboard.views.report import money
 from whiteboard.views.terminal import to_terminal
@@ -42,6 +42,12 @@ def test_text_never_becomes_markdown(text):
     ]
 
 
+def test_words_after_a_mark_do_not_make_it_a_link():
+    figure = Evidence("5%", "verified", "[✓1]", 1, (), None, "card")
+    markdown = to_markdown(Document("t", [Paragraph([figure, "(elsewhere)"])]))
+    assert "<p>5%[✓1](elsewhere)</p>" in MarkdownIt().render(markdown)
+
+
 def test_text_never_drives_the_terminal():
     text = "[bold red]卖出[/]\x1b[2J\x9b"
     shown = printed(Document(text, [Paragraph([text]), Bullets([[text]]), Table([text], [[text]])]))
@@ -67,7 +73,7 @@ def test_a_figure_leads_to_its_fact_source_date_and_first_card(desk, run):
         "2024-10-24",
         "a1-machinery",
     ]
-    assert text.count(f"29.76亿元\\[✓{number}\\]") == 5
+    assert text.count(f"29.76亿元[✓{number}]") == 5
     for words in ("2025-01-15", "hosted\\_vllm/scripted", "费用 未知", "估值分析师", "不构成投资建议"):
         assert words in text
 
