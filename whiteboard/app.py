@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from threading import Lock
-from typing import TYPE_CHECKING, Self
+from threading import RLock
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from storage.archive.store import Store, open_store
 from storage.clock import now
@@ -26,12 +26,37 @@ if TYPE_CHECKING:
     from whiteboard.worker import Broker
 
 
+T = TypeVar("T")
+
+
+class part(cached_property[T]):
+    """Built once, however many threads ask, and shared with the views that `App.under` makes."""
+
+    def __get__(self, app: Any, owner: type[Any] | None = None) -> Any:
+        if app is None:
+            return self
+        if app._whole:
+            return getattr(app._whole, self.func.__name__)
+        with app._wiring:
+            return super().__get__(app, owner)
+
+
 class App:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self._whole: App | None = None
         self._sources: dict[str, Source] = {}
         self._handlers: Mapping[str, Handler] = {}
-        self._wiring = Lock()
+        self._wiring = RLock()
+
+    def under(self, **settings: object) -> "App":
+        """The same parts, for operations that should read other settings. As with a flag, None changes none.
+
+        The caller has validated the values. Parts keep the settings that the process began with.
+        """
+        view = App(self.settings.model_copy(update={k: v for k, v in settings.items() if v is not None}))
+        view._whole = self
+        return view
 
     def __enter__(self) -> Self:
         return self
@@ -44,7 +69,7 @@ class App:
         if "db" in vars(self):
             self.db.close()
 
-    @cached_property
+    @part
     def home(self) -> Path:
         home = self.settings.home
         try:
@@ -54,25 +79,25 @@ class App:
             raise BadInput(f"无法使用主目录 {cause}", f"Cannot use the home folder {cause}") from None
         return home
 
-    @cached_property
+    @part
     def db(self) -> "Database":
         from storage.db import Database
 
         url = self.settings.database_url
         return Database(url.get_secret_value() if url else f"sqlite:///{self.home / 'whiteboard.db'}")
 
-    @cached_property
+    @part
     def store(self) -> Store:
         return open_store(self.settings.archive_url or str(self.home / "archive"))
 
-    @cached_property
+    @part
     def board(self) -> "Board":
         from whiteboard.engine.archive import Archive
         from whiteboard.engine.board import Board
 
         return Board(self.db, Archive(self.store))
 
-    @cached_property
+    @part
     def broker(self) -> "Broker | None":
         if self.settings.broker_url is None:
             return None
@@ -80,7 +105,7 @@ class App:
 
         return Broker(self.settings.broker_url.get_secret_value(), self.settings.card_seconds)
 
-    @cached_property
+    @part
     def engine(self) -> "Engine":
         from whiteboard.engine.dispatch import Threads
         from whiteboard.engine.engine import Engine
@@ -93,7 +118,7 @@ class App:
         ledger = Ledger(self.db, self.board.archive, dispatcher, WRITERS, policy, now)
         return Engine(ledger, self.handler, self.remote.poll if self.remote else None)
 
-    @cached_property
+    @part
     def remote(self) -> "RemoteJobs | None":
         if not self.settings.runners:
             return None
@@ -102,6 +127,8 @@ class App:
         return RemoteJobs(self.settings, lambda: self.engine.ledger, self.store)
 
     def handler(self, kind: str) -> "Handler":
+        if self._whole:
+            return self._whole.handler(kind)
         with self._wiring:
             if not self._handlers:
                 from whiteboard.handlers import handlers
@@ -109,26 +136,26 @@ class App:
                 self._handlers = handlers(self)
         return self._handlers[kind]
 
-    @cached_property
+    @part
     def roster(self) -> "Roster":
         from agents.roster import load_roster
 
         return load_roster(self.settings.home / "roster.toml")
 
-    @cached_property
+    @part
     def models(self) -> "Models":
         from agents.models.ask import Models
 
         return Models(self.settings.model_options, self.settings.call_seconds, runners=self.remote)
 
-    @cached_property
+    @part
     def library(self) -> "Library":
         from storage.library.library import Library
 
         name = self.settings.embedding_model
         return Library(self.db, self.store, self.models.embedder(name) if name else None)
 
-    @cached_property
+    @part
     def past(self) -> "StoredPast":
         from whiteboard.institute.past import StoredPast
 
@@ -139,6 +166,9 @@ class App:
         from storage.market.sources import open_source
 
         data = data or self.settings.data
-        if data not in self._sources:
-            self._sources[data] = open_source(data, self.settings.home / "cache")
+        if self._whole:
+            return self._whole.source(data)
+        with self._wiring:
+            if data not in self._sources:
+                self._sources[data] = open_source(data, self.settings.home / "cache")
         return self._sources[data]

@@ -2,10 +2,12 @@
 
 import os
 from pathlib import Path
+from typing import Annotated
 
 import platformdirs
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     Field,
     HttpUrl,
     JsonValue,
@@ -18,6 +20,7 @@ from pydantic import (
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
+    NoDecode,
     PydanticBaseSettingsSource,
     SettingsConfigDict,
     SettingsError,
@@ -83,6 +86,12 @@ class Settings(BaseSettings):
     max_attempts: PositiveInt = 5
 
     token: SecretStr | None = None
+    # The names by which the server may be reached, besides localhost and any address.
+    hosts: Annotated[
+        tuple[str, ...],
+        NoDecode,
+        BeforeValidator(lambda names: names.replace(",", " ").split() if isinstance(names, str) else names),
+    ] = ()
     callback_secret: SecretStr | None = None
     # Remote runners by name, and how often one is asked about a job of which no callback has come.
     runners: dict[str, RunnerAt] = {}

@@ -95,13 +95,17 @@ class Library:
             self._if_it_works(lambda vectors: vectors.embed(given.id))
         return entry
 
-    def remove(self, document_id: str) -> Entry:
+    def entry(self, document_id: str) -> Entry:
         entry = self._find(clean(document_id))
         if entry is None:
             raise NotFound(
                 f"资料库中没有文档 {document_id}。运行 whiteboard docs list 查看。",
                 f"The library has no document {document_id}. `whiteboard docs list` shows them.",
             )
+        return entry
+
+    def remove(self, document_id: str) -> Entry:
+        entry = self.entry(document_id)
         # The archive goes first, or a crash here would let `rebuild` bring the document back.
         self._store.delete(originals.key_of(entry.id))
         with self._db.write() as connection:

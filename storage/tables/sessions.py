@@ -13,6 +13,7 @@ class SessionRow(SQLModel, table=True):
     __tablename__ = "sessions"
     __table_args__ = (
         sa.Index("sessions_by_age", "created_at"),
+        sa.Index("sessions_by_end", "finished_at"),
         sa.Index("sessions_by_status", "status", "created_at"),
         sa.Index("sessions_by_code", "code", "created_at"),
     )

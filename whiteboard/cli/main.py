@@ -16,6 +16,7 @@ from whiteboard.cli import (
     repair,
     research,
     schedule,
+    serve,
     sessions,
 )
 
@@ -38,6 +39,7 @@ for group in (
     schedule,
     docs,
     doctor,
+    serve,
     processes,
 ):
     cli.add_typer(group.commands)

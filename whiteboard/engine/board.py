@@ -33,10 +33,10 @@ class Board:
             fields = (sessions.c.id, sessions.c.code, sessions.c.name, sessions.c.title)
             query = query.where(sa.or_(*(field.icontains(search, autoescape=True) for field in fields)))
         with self._db.read() as connection:
-            return [SessionSummary(**_summary(row)) for row in connection.execute(query).mappings()]
+            return [SessionSummary(**summary_of(row)) for row in connection.execute(query).mappings()]
 
     def summary(self, session_id: str) -> SessionSummary:
-        return SessionSummary(**_summary(self._row(session_id)))
+        return SessionSummary(**summary_of(self._row(session_id)))
 
     def session(self, session_id: str, *, with_result: bool = True) -> SessionView:
         # The session is read first, so the cards are at least as new as `last_event`.
@@ -46,7 +46,7 @@ class Board:
         for card in found:
             if with_result and card.id == row["result_card"] and card.status == "completed":
                 result = from_json(self.files(card).get(OUTPUT, "null"))
-        return SessionView(**_summary(row), cards=found, result=result, last_event=row["last_event"])
+        return SessionView(**summary_of(row), cards=found, result=result, last_event=row["last_event"])
 
     def cards(self, session_id: str) -> tuple[CardView, ...]:
         ours = sa.and_(cards.c.session_id == session_id, ~cards.c.superseded)
@@ -110,7 +110,7 @@ class Board:
         raise unknown(session_id)
 
 
-def _summary(row: sa.RowMapping) -> dict[str, Any]:
+def summary_of(row: sa.RowMapping) -> dict[str, Any]:
     usage = Usage.model_validate({**row, "cost": None if row["unpriced"] else round(row["cost"], 9)})
     plain = {name: row[name] for name in SessionSummary.model_fields if name in row}
     return plain | {"subject": Subject(code=row["code"], name=row["name"]), "usage": usage}

@@ -36,8 +36,19 @@ class Added(Entry):
     notes: tuple[Text, ...] = ()
 
 
-def pin(app: App, file: Path | Upload, cutoff: Cutoff, codes: Sequence[str]) -> str:
+# A file, or a document that the library already has.
+Pinned = Path | Upload | Entry
+
+
+def pin(app: App, file: Pinned, cutoff: Cutoff, codes: Sequence[str]) -> str:
     """Keep a document for a session and return its id. An undated one is taken on the operator's word."""
+    if isinstance(file, Entry):
+        if file.undated or cutoff.admits(file.published):
+            return file.id
+        raise AfterCutoff(
+            f"{file.title} 的日期是 {file.published}，晚于截止日 {cutoff.day}，本次不使用。",
+            f"{file.title} is dated {file.published}, after the cut-off {cutoff.day}, and is left out.",
+        )
     document, stated = _read(file, None)
     published = document.published
     if published is None or cutoff.admits(published):

@@ -19,7 +19,7 @@ from whiteboard.engine.records import Limits, NewSession, Priority, Subject
 from whiteboard.flows.research import MOST_COMPANIES, panel_plan, question_plan, review_plan
 from whiteboard.flows.result import Result
 from whiteboard.handlers import KINDS
-from whiteboard.operations.library import AfterCutoff, pin
+from whiteboard.operations.library import AfterCutoff, Pinned, pin
 
 # Anything longer is a document, and can be pinned as one.
 LONGEST_QUESTION = 20_000
@@ -30,7 +30,7 @@ def research(
     subject: str,
     question: str | None = None,
     as_of: str | None = None,
-    docs: Sequence[Path] = (),
+    docs: Sequence[Pinned] = (),
     *,
     priority: Priority = Priority.MANUAL,
     alongside: Callable[[Change], None] | None = None,
@@ -44,14 +44,27 @@ def research(
     return app.engine.open(new_session(app, "research", brief, plan, priority), alongside)
 
 
-def committee(app: App, subject: str, as_of: str | None = None, docs: Sequence[Path] = ()) -> str:
+def committee(
+    app: App,
+    subject: str,
+    as_of: str | None = None,
+    docs: Sequence[Pinned] = (),
+    *,
+    alongside: Callable[[Change], None] | None = None,
+) -> str:
     """Open a review of a stock or a motion."""
     brief = brief_for(app, subject, None, as_of, docs)
-    return _convene(app, brief)
+    return _convene(app, brief, alongside)
 
 
 def review(
-    app: App, session_id: str, motion: str | None, as_of: str | None, docs: Sequence[Path] = ()
+    app: App,
+    session_id: str,
+    motion: str | None,
+    as_of: str | None,
+    docs: Sequence[Pinned] = (),
+    *,
+    alongside: Callable[[Change], None] | None = None,
 ) -> str:
     """Open a review of an earlier session, on the packs that it froze."""
     session = app.board.session(session_id)
@@ -92,7 +105,7 @@ def review(
             "findings": findings,
         }
     )
-    return _convene(app, _with_documents(app, brief, docs))
+    return _convene(app, _with_documents(app, brief, docs), alongside)
 
 
 def demo(app: App) -> str:
@@ -105,12 +118,15 @@ def demo(app: App) -> str:
         data="sample",
         model=RULES,
         models=dict.fromkeys(KINDS, RULES),
+        recall=False,
     )
     session = new_session(app, "research", brief, panel_plan(app.roster, company, app.settings.lang))
     return app.engine.open(session.model_copy(update={"limits": Limits()}))
 
 
-def brief_for(app: App, subject: str, question: str | None, as_of: str | None, docs: Sequence[Path]) -> Brief:
+def brief_for(
+    app: App, subject: str, question: str | None, as_of: str | None, docs: Sequence[Pinned]
+) -> Brief:
     subject, cutoff, source = subject.strip(), parse_cutoff(as_of), app.source()
     if not subject:
         raise BadInput("请给出一只股票或一个问题。", "Give a stock or a question.")
@@ -162,7 +178,7 @@ def new_session(
     )
 
 
-def _convene(app: App, brief: Brief) -> str:
+def _convene(app: App, brief: Brief, alongside: Callable[[Change], None] | None) -> str:
     lang = app.settings.lang
     if brief.findings:
         plan = review_plan(lang)
@@ -170,7 +186,7 @@ def _convene(app: App, brief: Brief) -> str:
         plan = panel_plan(app.roster, brief.companies[0], lang)
     else:
         plan = question_plan(lang, evidence=bool(brief.documents))
-    return app.engine.open(new_session(app, "committee", brief, plan))
+    return app.engine.open(new_session(app, "committee", brief, plan), alongside)
 
 
 def settled(app: App, cutoff: Cutoff, data: str) -> Brief:
@@ -214,11 +230,11 @@ def _question(text: str) -> str:
     return clean(text)
 
 
-def _with_documents(app: App, brief: Brief, docs: Sequence[Path]) -> Brief:
+def _with_documents(app: App, brief: Brief, docs: Sequence[Pinned]) -> Brief:
     documents, left_out = list(brief.documents), []
-    for path in docs:
+    for doc in docs:
         try:
-            documents.append(pin(app, path, brief.cutoff, [company.code for company in brief.companies]))
+            documents.append(pin(app, doc, brief.cutoff, [company.code for company in brief.companies]))
         except AfterCutoff as late:
             left_out.append(late.text)
     return brief.model_copy(

@@ -1,0 +1,1 @@
+"""The JSON API. Each route reads its input and calls one operation."""
