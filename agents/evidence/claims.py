@@ -1,7 +1,8 @@
 """Turns each number into a claim: whose, which metric, when, and whether a level, a change or a ratio."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from operator import attrgetter
 from typing import TypeVar
 
 from agents.evidence.cues import ELSEWHERE, Base, Cues, read_lead, read_trail
@@ -41,6 +42,9 @@ class Claim:
     denied: bool = False
 
 
+_SILENCE = Cues()
+
+
 @dataclass(slots=True)
 class Topic:
     """What a clause inherits. Lists are replaced and never changed, so a copy may share them."""
@@ -58,7 +62,11 @@ class Topic:
     stance: str | None = None
     unit: str | None = None
     # What the previous figure of the sentence said, for a figure that follows it with no words of its own.
-    previous: Cues = field(default_factory=Cues)
+    previous: Cues = field(default_factory=lambda: _SILENCE)
+
+    def copy(self) -> "Topic":
+        # dataclasses.replace takes four times as long, and this runs for every line and cell.
+        return Topic(*_FIELDS(self))
 
     def next_sentence(self) -> "Topic":
         elsewhere = ELSEWHERE in self.companies
@@ -80,11 +88,14 @@ class Topic:
         )
 
 
+_FIELDS = attrgetter(*(each.name for each in fields(Topic)))
+
+
 def read_claims(scanner: Scanner, original: str) -> list[Claim]:
     claims: list[Claim] = []
     title = section = above = Topic()
     for line in lines(scanner):
-        topic = replace(section)
+        topic = section.copy()
         if line.row:
             topic.metrics = above.metrics
         elif line.heading:
@@ -111,18 +122,19 @@ def read_claims(scanner: Scanner, original: str) -> list[Claim]:
 
 def _read_sentence(sentence: Sequence[Clause], topic: Topic, claims: list[Claim], text: str) -> Topic:
     first = len(claims)
-    outside = opening = replace(topic) if sentence[0].cell else topic
+    outside = opening = topic.copy() if sentence and sentence[0].cell else topic
     inside = False
     for clause in sentence:
         if not clause.tokens:
             continue
         if clause.aside and not inside:
-            outside, topic = topic, replace(topic)
+            outside, topic = topic, topic.copy()
         elif inside and not clause.aside:
             topic = outside
         inside = clause.aside
         if clause.cell:
-            topic = replace(opening, metrics=topic.metrics, whens=topic.whens, aspects=topic.aspects)
+            beside, topic = topic, opening.copy()
+            topic.metrics, topic.whens, topic.aspects = beside.metrics, beside.whens, beside.aspects
         topic.distance = max(topic.distance, 1)
         topic.stance = topic.stance and ("guidance" if topic.stance == "guidance" else "spillover")
         for numbers, cues in _groups(clause.tokens, text):
@@ -158,6 +170,13 @@ def _groups(tokens: Sequence[Token], text: str) -> Iterator[tuple[list[Number], 
         cues = read_lead(tokens[start : places[first]], text)
         after = places[position] + 1
         position += 1
+        arrow = (
+            position < len(places)
+            and places[position] == after + 1
+            and tokens[after].roles.get("link") == "to"
+        )
+        if arrow and "direction" not in cues.said and not cues.bases:
+            cues.relation, cues.reached = "from", False
         start = (
             _divide(tokens, after, places[position], cues, text) if position < len(places) else len(tokens)
         )
@@ -182,6 +201,9 @@ def _divide(tokens: Sequence[Token], start: int, end: int, cues: Cues, text: str
 
 def _claims(numbers: Sequence[Number], cues: Cues, topic: Topic, clause: Clause) -> list[Claim]:
     said = cues.said
+    if "direction" in said and not cues.metrics and not cues.whens and topic.bases:
+        # 累计提升 sums up the change just described.
+        cues.aspects = cues.aspects.replace("cumulative", "")
     inherited, inherited_when = topic.metrics, topic.whens
     if not cues.metrics and "implies" in said and (said["implies"] == "close" or not _holds_loss(topic)):
         cues.metrics = [said["implies"]]
@@ -193,7 +215,8 @@ def _claims(numbers: Sequence[Number], cues: Cues, topic: Topic, clause: Clause)
 
     # Lists align by position with the one list that is as long.
     count = len(numbers)
-    lists = (cues.bases, cues.metrics, cues.whens, cues.companies, topic.metrics, topic.whens, companies)
+    own_whens = topic.whens if cues.whens else ()
+    lists = (cues.bases, cues.metrics, own_whens, cues.companies, topic.metrics, topic.whens, companies)
     aligned = next((items for items in lists if len(items) == count), None) if count > 1 else None
 
     def pick(items: Sequence[_Item], index: int) -> _Item | None:
@@ -204,6 +227,16 @@ def _claims(numbers: Sequence[Number], cues: Cues, topic: Topic, clause: Clause)
     unclear = any(len(items) > 1 and items != aligned for items in (topic.metrics, topic.whens, companies))
     doubt = cues.doubt or cues.stranger or topic.doubt or unclear or (count > 1 and aligned is None)
     doubt = doubt or (topic.stale and not cues.metrics and not clause.cell)
+    # In 增速为30%，二季度为25%, the second figure is a rate too.
+    before = topic.previous.said
+    if (
+        "rate" in before
+        and not cues.metrics
+        and ("direction" not in said or cues.reached)
+        and numbers[-1].kind == "percent"
+        and not clause.cell
+    ):
+        said.setdefault("rate", before["rate"])
     direction = said.get("direction")
     if cues.relation == "from" and not cues.reached and "to" not in said:
         direction = direction if "rate" in said else None
@@ -277,6 +310,8 @@ def _denominator(cues: Cues, numbers: Sequence[Number], inherited: Sequence[str]
             return None
     else:
         return None
+    if numerator == cues.metrics[-1]:
+        return None
     denominator, cues.metrics = cues.metrics[-1], [numerator]
     return denominator
 
@@ -311,7 +346,8 @@ def _inherit(cues: Cues, topic: Topic, figures: bool, ratio: bool) -> None:
         topic.doubt = False
     if cues.companies and not cues.compared:
         # "As the industry recovered, revenue rose" is not about the industry.
-        if figures or cues.metrics or ELSEWHERE not in cues.companies or said.get("company") == ELSEWHERE:
+        named = said.get("company") == ELSEWHERE or said.get("owner") == "rival"
+        if figures or cues.metrics or ELSEWHERE not in cues.companies or named:
             topic.companies, topic.doubt = cues.companies, False
         else:
             topic.doubt = True

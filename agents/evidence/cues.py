@@ -12,6 +12,8 @@ Base = str | When
 # The `company` of a figure about anything that has no pack.
 ELSEWHERE = ""
 _LONGEST_NAME = 6
+# How many tokens are searched, so that a clause of any length is read in linear time.
+_REACH = 12
 _Item = TypeVar("_Item")
 
 
@@ -29,9 +31,8 @@ class Cues:
     # The metric and period named before the last one, which make the numerator of a ratio.
     numerator: str | None = None
     numerator_when: When | None = None
-    # "versus", "from" or "share", and whether it stood before the metric.
+    # "versus", "from" or "share".
     relation: str | None = None
-    relation_first: bool = False
     # The figure is where a change ended, as in 增长至, or where it began.
     reached: bool = False
     earlier: bool = False
@@ -86,8 +87,11 @@ def read_lead(tokens: Sequence[Token], text: str) -> Cues:
             _put(cues.bases, base.split(), listed == "base")
             cues.earlier, last = "earlier" in roles, "base"
         listed = ""
+        if link == "turn" and not cues.whens and ELSEWHERE in cues.companies and said.get("owner") != "rival":
+            # 海外业务带动营收增长 is about the company again.
+            cues.companies = []
         if link in ("versus", "from", "share"):
-            cues.relation, cues.relation_first = link, not cues.metrics
+            cues.relation = link
             measuring = link != "share"
         elif link == "to" or "direction" in roles:
             cues.reached, measuring = link == "to", False
@@ -111,14 +115,15 @@ def _name_metric(cues: Cues, tokens: Sequence[Token], index: int, listed: bool, 
             return
     if previous and not touching and previous != metric:
         cues.numerator = previous
-        cues.numerator_when = next((token.whens[0] for token in tokens if token.whens), None)
+        cues.numerator_when = next((token.whens[0] for token in tokens[:_REACH] if token.whens), None)
     _put(cues.metrics, [metric], listed)
     if previous and not listed and not touching:
-        for role in ("direction", "rate", "polarity", "bound"):
+        for role in ("direction", "rate", "polarity"):
             cues.said.pop(role, None)
     cues.doubt = False
+    cues.said.pop("bound", None)
     if not listed:
-        _look_for_owner(cues, tokens[:index], text)
+        _look_for_owner(cues, tokens[max(0, index - _REACH) : index], text)
 
 
 def _touches_metric(tokens: Sequence[Token], index: int) -> bool:
@@ -141,7 +146,8 @@ def _look_for_owner(cues: Cues, before: Sequence[Token], text: str) -> None:
             word = text[token.start : token.end]
             # An English name for the subject is not in the pack, so a capital proves nothing.
             named = word.islower() if word.isascii() else 1 < len(word) <= _LONGEST_NAME
-            if close and named:
+            # Before a colon they are more often a caption.
+            if close and named and text[token.end : token.end + 3].lstrip("* ")[:1] not in (":", "："):
                 cues.companies = [ELSEWHERE]
             cues.stranger = len(word) > 1
             return
@@ -187,6 +193,8 @@ def read_trail(cues: Cues, tokens: Sequence[Token], text: str) -> None:
             said["bound"] = roles["after"]
         if link in ("versus", "from"):
             measuring, adjacent = True, False
+        elif "bound" in roles:
+            adjacent = False
         elif link in ("turn", "share") or (link == "list" and index):
             return
         if token.kind == "period":
@@ -212,11 +220,21 @@ def read_trail(cues: Cues, tokens: Sequence[Token], text: str) -> None:
             cues.companies = [roles.get("company", ELSEWHERE)]
         if "aspect" in roles and not measuring:
             cues.aspects += " " + roles["aspect"]
-        for role in ("direction", "rate", "polarity", "implies", "owner", "window"):
-            if role in roles and adjacent and not (role == "direction" and link):
+        for role in ("rate", "polarity", "implies", "owner", "window"):
+            if role in roles and adjacent:
                 said.setdefault(role, roles[role])
+        # "A 5% drop" and 5%的增长 are changes, but in 较上季度的31%下降 the figure is a level.
+        if "direction" in roles and not link and not cues.earlier and _names_the_figure(tokens, index, text):
+            said.setdefault("direction", roles["direction"])
         if roles.get("stance") == "forecast" and adjacent:
             said["stance"] = "forecast"
+
+
+def _names_the_figure(tokens: Sequence[Token], index: int, text: str) -> bool:
+    before = [token for token in tokens[max(0, index - 3) : index] if "base" not in token.roles]
+    if text[tokens[index].start].isalpha() and not text[tokens[index].start].isascii():
+        return bool(before) and before[0].roles.get("link") == "of"
+    return not before
 
 
 def _trailing_metric(cues: Cues, metric: str, english: bool) -> None:

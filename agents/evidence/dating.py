@@ -30,7 +30,6 @@ class Dates(NamedTuple):
     meant: list[Key]
     # One that is true of one of these is not contradicted.
     possible: list[Key]
-    stated: bool = True
 
 
 def dates(claim: Claim, metric: Metric, ledger: Ledger) -> Dates:
@@ -45,14 +44,13 @@ def dates(claim: Claim, metric: Metric, ledger: Ledger) -> Dates:
         and (claim.distance or "loose" in claim.aspects or _recent(when, ledger))
     ):
         when = None
-    every = [Period(each.year, first, each.last) for each in ledger.quarters for first in {each.last, 1}]
     if when is None:
-        return Dates(_latest(claim, metric, ledger), list(every), stated=False)
+        return Dates(_latest(claim, metric, ledger), ledger.periods)
     meant, possible = _spans(when, claim.aspects, metric, ledger)
     if when.borrowed:
         latest = _spans(when._replace(year=None, years_ago=None), claim.aspects, metric, ledger)[0]
         (meant if when.borrowed == "earlier" else possible).extend(latest)
-    return Dates(meant, [*possible, *every] if claim.distance == 2 else possible)
+    return Dates(meant, [*possible, *ledger.periods] if claim.distance == 2 else possible)
 
 
 def _recent(when: When, ledger: Ledger) -> bool:
@@ -69,7 +67,15 @@ def _latest(claim: Claim, metric: Metric, ledger: Ledger) -> list[Key]:
         elif "cumulative" in claim.aspects:
             keys = [so_far]
         if any(ledger.get(metric.name, key) for key in keys):
-            return keys
+            # With no period named, the last full year is as likely to be meant.
+            annual = (
+                len(keys) == 2
+                and quarter.last < 4
+                and "latest" not in claim.aspects
+                and metric.kind != "balance"
+            )
+            dated = metric.name in DATED_RATIOS or metric.name.endswith("_ttm")
+            return [*keys, Period(quarter.year - 1, 1, 4)] if annual and not dated else keys
     return []
 
 
@@ -104,7 +110,7 @@ def _spans(when: When, aspects: str, metric: Metric, ledger: Ledger) -> tuple[li
         return [so_far], []
     if metric.name in _YEAR_TO_DATE and key == quarter:
         return [quarter, so_far], []
-    if when.month:
+    if when.month or ("end" in aspects and key == quarter):
         return [so_far, quarter], []
     if when.part is None:
         # A bare year may be the year so far.
@@ -127,10 +133,8 @@ def _market_dates(claim: Claim, metric: Metric, ledger: Ledger) -> Dates:
     days, when = ledger.days(metric.name), claim.when
     if metric.name not in ledger.facts or not days:
         keys = sorted(ledger.facts.get(metric.name, ()), reverse=True)
-        return Dates(
-            [key for key in keys if when and key.year == when.year] if when else keys[:1], keys, False
-        )
-    undated = Dates(list(days[:1]), list(days), stated=False)
+        return Dates([key for key in keys if when and key.year == when.year] if when else keys[:1], keys)
+    undated = Dates(list(days[:1]), list(days))
     if when is None:
         return undated
     if not when.day:
@@ -140,12 +144,12 @@ def _market_dates(claim: Claim, metric: Metric, ledger: Ledger) -> Dates:
         year = _year(when, ledger)
         month = when.month or 3 * _SPANS.get(when.part or "FY", (0, 0))[1]
         within = [day for day in days if day.month == month and year in (None, day.year)]
-        return Dates(list(within[:1]), list(days), stated=False)
+        return Dates(list(within[:1]), list(days))
     day = _day(when, ledger)
     if day is None:
         return Dates([], [])
     if claim.distance == 2 or (claim.distance and _quarter_end(when)):
-        return Dates([day, days[0]], list(days), stated=False)
+        return Dates([day, days[0]], list(days))
     # "As of" a day without trading is the last close before it.
     if day not in days and "loose" in claim.aspects and days[0] <= day <= ledger.as_of:
         return Dates([days[0]], [])
@@ -161,7 +165,7 @@ def earlier(key: Key, base: Base, metric: Metric, ledger: Ledger) -> Key | None:
         year = base.year if base.years_ago is None else period.year - base.years_ago
         if not base.part and not base.month:
             return Period(year or period.year, period.first, period.last)
-        first, last = _SPANS.get(base.part or "", (period.first and 1, (base.month or 0) // 3))
+        first, last = _SPANS.get(base.part or "", (1, (base.month or 0) // 3))
         if not last or (base.month and not _quarter_end(base)):
             return None
         return Period(year or period.year - (last >= period.last), first, last)

@@ -30,6 +30,7 @@ _WRAPPED = re.compile(
     r"(?m)^(?![^\n]*[|\t#])[^\n]{28,}[一-鿿a-z,，、](?=\n[一-鿿a-z0-9](?![.)、]\D)[^\n|\t]*$)"
 )
 _MOST_COLUMNS = 64
+_MOST_WORDS = 24
 
 
 def lines(scanner: Scanner) -> Iterator[Line]:
@@ -118,9 +119,9 @@ def _row(header: list[list[Token]], cells: list[list[Token]]) -> Iterator[Clause
                 label += [*units, *(token for token in cell if token.kind not in "(),.")]
             continue
         seen_figure = True
-        lead = [token for token in (*label, *heading) if not token.number]
+        lead = [token for token in (*label[:_MOST_WORDS], *heading[:_MOST_WORDS]) if not token.number]
         # A row or column that the checker cannot name is some segment or other company.
-        for part in (label, heading):
+        for part in (label[:_MOST_WORDS], heading[:_MOST_WORDS]):
             if part and all(token.kind == "unknown" or "plain" in token.roles for token in part):
                 unknown = next((token for token in part if token.kind == "unknown"), None)
                 if unknown:

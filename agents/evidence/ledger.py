@@ -71,9 +71,6 @@ class Ledger:
         for fact in pack.facts:
             if (key := _key(fact.period)) is not None:
                 self.facts.setdefault(fact.metric, {})[key] = Value(fact.value, fact.error, (fact.id,))
-                if describe(fact.metric) is None:
-                    kind = "flow" if isinstance(key, Period) else "market"
-                    self._metrics[fact.metric] = Metric(fact.metric, fact.unit, kind, "", "")  # type: ignore[arg-type]
         keys = {key for held in self.facts.values() for key in held}
         ends = {(key.year, key.last) for key in keys if isinstance(key, Period)}
         ends |= {
@@ -84,6 +81,9 @@ class Ledger:
         }
         # The quarters that statements reach, latest first.
         self.quarters = [Period(year, last, last) for year, last in sorted(ends, reverse=True)]
+        self.periods: list[Key] = [
+            Period(each.year, first, each.last) for each in self.quarters for first in {each.last, 1}
+        ]
 
     def metric(self, name: str) -> Metric | None:
         if name not in self._metrics:

@@ -67,7 +67,15 @@ def metric_names(claim: Claim) -> Sequence[str]:
             return (f"{prefix}return_{claim.window}d",)
         if claim.base in (None, "qoq") and not isinstance(claim.usual_base, When):
             return (f"{prefix}pct_change",)
-    if name is None and kind == "percent" and moved and claim.when and claim.when.day:
+    traded = name in (None, "turnover_amount", "volume", "open", "high", "low") and not claim.cues.metrics
+    if (
+        traded
+        and kind == "percent"
+        and "price" in said
+        and claim.base is None
+        and claim.when
+        and claim.when.day
+    ):
         return ("pct_change",)
     if name is None:
         return ()
@@ -109,10 +117,27 @@ def _read(claim: Claim, metric: Metric, key: Key, ledger: Ledger) -> Iterator[Re
         before = earlier(key, claim.base, metric, ledger)
         if truth := divide(ledger.get(metric.name, key), before and ledger.get(metric.name, before)):
             yield Reading(truth, metric.name, key, "x", 1)
+    elif (
+        kind == "percent"
+        and not level
+        and cues.earlier
+        and claim.base
+        and not moving
+        and _is_earlier_rate(claim)
+    ):
+        if before := earlier(key, claim.base, metric, ledger):
+            yield from _change(replace(claim, base=None), metric, before, ledger)
     elif number.change or moving or "rate" in said or _implies_change(claim, level):
         yield from _change(claim, metric, key, ledger)
     elif level:
         yield from _level(claim, metric, key, ledger)
+
+
+def _is_earlier_rate(claim: Claim) -> bool:
+    """较二季度的30% and 去年同期为30% are the earlier period's own growth, unlike 较去年同期+30%."""
+    return claim.cues.said.get("link") in ("of", "to") and not (
+        claim.cues.reached and claim.cues.relation == "versus"
+    )
 
 
 def _implies_change(claim: Claim, level: bool) -> bool:
@@ -135,7 +160,7 @@ def _level(claim: Claim, metric: Metric, key: Key, ledger: Ledger) -> Iterator[R
     keys: list[Key | None] = [key]
     if cues.earlier and claim.base and not (cues.reached and claim.direction):
         keys = [earlier(key, claim.base, metric, ledger)]
-    elif cues.relation == "from" and not cues.reached:
+    elif cues.relation == "from" and not cues.reached and "trailing" not in cues.said:
         bases = [claim.usual_base] if claim.usual_base else ["yoy", "qoq", "ytd"]
         keys = [earlier(key, base, metric, ledger) for base in bases]
     factor = number.factor if number.kind != "bare" or metric.unit in ("CNY", "shares") else 1

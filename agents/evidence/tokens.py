@@ -34,18 +34,19 @@ _LATIN = re.compile(r"[a-z]+")
 _NAME = re.compile(r"[a-z]*(?:\d+(?:\.\d+)?[a-z]*|\(\d{1,3}(?:,\d{1,3}){0,3}\))")
 _NO_CLAIM = re.compile(
     r"\d\d?:\d\d(?::\d\d)?|(?:sh|sz|bj)?(?P<code>\d{6})(?:\.(?:sh|sz|bj|ss))?(?![\d.]*[万亿元股手%])(?!\.?\d)"
-    r"|https?://[!-~]+|第 ?\d+(?! ?季|\d| ?百?分位)|\d{1,2}[)、](?![\d.])|\d+/10+(?![\d.%])|\d+(?:\.\d+){2,}"
+    r"|https?://[!-~]+|第 ?\d+(?! ?季|\d| ?百?分位)|\d{1,2}[)、](?![\d.])|\d{1,3}/100?(?![\d.%亿万元])|\d{1,3}(?:\.\d{1,3}){2,6}"
 )
 _WINDOW = re.compile(
     r"(?:最近|过去|近)? ?(?P<days>\d{1,3})(?: ?个?交易日| ?日|[- ](?:trading[- ])?day(?!s)| trading days| sessions|d(?![a-z]))"
-    r"|(?:最近|过去|近|last |past )(?P<recent>\d{1,3}) ?(?:天|days)"
+    r"|(?:最近|过去|近|last |past |over )(?P<recent>\d{1,3}) ?(?:天|days)"
     r"|(?:最近|过去|近|last |past )(?:[\d一二两三四五六十半]{1,3} ?(?:年|个?月|周|years|months)|year|month|week)"
 )
 _RANGE = re.compile(r" ?(?:(?P<dash>-{1,2}|~)|至|到|to |(?P<and>and |和|与)) ?")
 _LIST_MARK = re.compile(r"[ #>*-]*(?:\(?\d{1,2}(?:[)、]|\.(?!\d))|-(?= ))")
 _DATE_OPENINGS = frozenset(["fy", "q", "h", *MONTHS])
 _NUMBER_OPENINGS = frozenset(["rmb", "cny", "us", "hk", "usd", "hkd", "eur", "¥", "$", "€", "-", "+", "("])
-_WINDOW_OPENINGS = frozenset(["最", "过", "近", "last", "past"])
+_WINDOW_OPENINGS = frozenset(["最", "过", "近", "last", "past", "over"])
+_SPECIAL_OPENINGS = _NUMBER_OPENINGS | _WINDOW_OPENINGS | NUMERALS | {"第"}
 _BETWEEN_PIECES = frozenset(["", "of", "的", "-", "of the", "年", "单", "'s", "第", "ended", "to"])
 
 
@@ -80,10 +81,18 @@ class Scanner:
             if character == " ":
                 at += 1
                 continue
-            token = self._token(at, character, tokens)
+            if character == "-" and text.startswith("--", at):
+                tokens.append(Token(",", at, at + 2, NO_ROLES))
+                at += 2
+                continue
+            plain = character in _BREAKS and character != "("
+            token = None if plain else self._token(at, character, tokens)
             if token is not None:
                 at = token.end
-                self._add(tokens, token)
+                if token.kind in ("period", "unknown"):
+                    self._add(tokens, token)
+                else:
+                    tokens.append(token)
                 continue
             if character in _BREAKS:
                 tokens.append(Token(_BREAKS[character], at, at + 1, NO_ROLES))
@@ -100,6 +109,8 @@ class Scanner:
                     return Token("company", at, at + len(name), {"company": self.companies[name]})
         if "0" <= character <= "9":
             return self._digits(at, before)
+        if character > "z" and character not in _SPECIAL_OPENINGS:
+            return self._word(at, character)
         latin = _LATIN.match(text, at) if "a" <= character <= "z" else None
         key = latin.group() if latin else character
         word = self._word(at, key)
@@ -110,7 +121,7 @@ class Scanner:
         if (
             character in NUMERALS
             and (spelt := read_numerals(text, at))
-            and not (word and word.end > spelt.end)
+            and not (word and word.end >= spelt.end)
         ):
             return Token("number", at, spelt.end, NO_ROLES, spelt)
         if latin:

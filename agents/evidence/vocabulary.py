@@ -40,7 +40,7 @@ def vocabulary() -> Vocabulary:
                 held = roles.setdefault(phrase, {})
                 held[role] = f"{held[role]} {value}" if role == "aspect" and role in held else value
     for metric in METRICS.values():
-        for label in (metric.zh.lower(), metric.en.lower()):
+        for label in (metric.zh.lower(), metric.en.lower(), metric.name):
             if label not in roles or roles[label].get("metric") == "other":
                 roles[label] = {"metric": metric.name}
     units = {}

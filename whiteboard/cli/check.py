@@ -1,5 +1,6 @@
 """The command that checks the figures in any note."""
 
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -44,7 +45,16 @@ def check(
     from whiteboard.operations.check import check_notes
 
     with running(as_json, data=data, lang=lang) as app:
-        packs, results = check_notes(app, files, pack, stock, as_of, docs or [])
+        language = app.settings.lang
+        packs, results = check_notes(
+            app,
+            files,
+            pack,
+            stock,
+            as_of,
+            docs or [],
+            lambda step: print(printable(step[language]), file=sys.stderr),
+        )
         notes = list(zip(files, results, strict=True))
         if as_json:
             print_json(
@@ -52,7 +62,7 @@ def check(
             )
         else:
             for file, checked in notes:
-                _show(file, checked, packs, app.settings.lang)
+                _show(file, checked, packs, language)
     if any(map(contradicted, results)):
         raise typer.Exit(1)
 
@@ -63,8 +73,8 @@ def _show(file: Path, checked: "Checked", packs: Sequence["Pack"], lang: "Lang")
     def status(name: str) -> str:
         return _STATUSES[name] if lang == "zh" else name
 
-    counts = Counter(figure.status for figure in checked.figures)
-    print(printable(f"{file}: " + ", ".join(f"{status(name)} {counts[name]}" for name in _STATUSES)))  # type: ignore[index]
+    counts: Counter[str] = Counter(figure.status for figure in checked.figures)
+    print(printable(f"{file}: " + ", ".join(f"{status(name)} {counts[name]}" for name in _STATUSES)))
     published = {(pack.code, fact.id): fact.published for pack in packs for fact in pack.facts}
     rows, line, at = [], 1, 0
     for figure in checked.figures:

@@ -15,6 +15,7 @@ from storage.library.records import Passage
 from storage.market.records import Pack, fact_id
 
 if TYPE_CHECKING:
+    from storage.market.source import Progress
     from whiteboard.app import App
 
 MOST_CHARACTERS = 2_000_000
@@ -77,6 +78,7 @@ def check_notes(
     stock: str | None,
     as_of: str | None,
     docs: Sequence[Path],
+    progress: "Progress",
 ) -> tuple[list[Pack], list[Checked]]:
     """Each note's verdicts, and the packs that they rest on."""
     if (pack is None) == (stock is None):
@@ -97,7 +99,7 @@ def check_notes(
         from storage.market.pack import load_pack
 
         cutoff, source = parse_cutoff(as_of), app.source()
-        packs = [load_pack(source, resolve(source, stock or ""), cutoff)]
+        packs = [load_pack(source, resolve(source, stock or ""), cutoff, progress)]
         names = frozenset(unmarked(company.name) for company in source.companies())
     passages = [
         Passage(

@@ -1,0 +1,37 @@
+"""Whatever a model copies from its prompt must be verified."""
+
+import os
+import re
+
+import pytest
+
+from agents.evidence.check import check
+from storage.market.cutoff import parse_cutoff
+from storage.market.names import resolve
+from storage.market.pack import load_pack
+from storage.market.render import render
+from storage.market.sources import open_source
+
+SAMPLE = [("sample", code, "2025-01-15") for code in ("609901", "609902", "609903")]
+REAL = [
+    ("real", code, day)
+    for code in ("600519", "000338", "000001", "000783", "601318", "300027", "002572")
+    for day in ("2016-09-01", "2019-04-30", "2020-05-06")
+]
+
+
+@pytest.mark.parametrize(("data", "code", "day"), SAMPLE + REAL)
+def test_every_figure_in_signals_and_rendered_tables_is_verified(data, code, day, tmp_path):
+    if data == "real":
+        if "WHITEBOARD_TEST_DATA" not in os.environ:
+            pytest.skip("WHITEBOARD_TEST_DATA is not set")
+        data = f"{os.environ['WHITEBOARD_TEST_DATA']}/real"
+    source = open_source(data, tmp_path)
+    pack = load_pack(source, resolve(source, code), parse_cutoff(day), lambda step: None)
+    for lang in ("zh", "en"):
+        # How stale the prices are is no fact of the company's.
+        shown = re.sub(r"(?m)^(注意|Stale).*", "", render(pack, lang))
+        texts = [shown, *(signal.text[lang] for signal in pack.signals)]
+        figures = [figure for text in texts for figure in check(text, [pack]).figures]
+        assert len(figures) > 40
+        assert [figure for figure in figures if figure.status != "verified"] == []
