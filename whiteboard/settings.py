@@ -64,6 +64,8 @@ class Settings(BaseSettings):
     embedding_model: str | None = None
     provider_calls: PositiveInt = 32
     provider_limits: dict[str, PositiveInt] = {}
+    # Whether replies are shown as they arrive. Streaming a call takes several times its CPU.
+    stream: bool = True
     call_seconds: PositiveFloat = 600
     yuan_per_dollar: PositiveFloat = 7.1
 

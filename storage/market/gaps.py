@@ -33,6 +33,8 @@ _PARTS = {
     "dividends": "分红",
     "peers": "同业",
     "macro": "宏观数据",
+    "industry": "所属行业",
+    "announcement_text": "公告正文",
 }
 # The dates, as MMDD, within which the exchanges' holidays can fall.
 _HOLIDAYS = ((101, 103), (120, 224), (402, 407), (429, 505), (527, 625), (903, 1008), (1230, 1231))
@@ -51,7 +53,7 @@ def find_gaps(history: History, facts: Sequence[Fact], cutoff: Cutoff) -> tuple[
             item=part,
             reason="unavailable",
             text=Text(
-                zh=f"{_PARTS.get(part, part)}未能获取，不等于没有：{cause.zh}",
+                zh=f"{_PARTS.get(part) or label(part, 'zh')}未能获取，不等于没有：{cause.zh}",
                 en=f"Could not fetch {part}, which does not mean there is none: {cause.en}",
             ),
         )

@@ -11,6 +11,7 @@ from whiteboard.cli import (
     debate,
     docs,
     doctor,
+    init,
     institute,
     processes,
     repair,
@@ -28,6 +29,7 @@ cli = typer.Typer(
     rich_markup_mode=None,
 )
 for group in (
+    init,
     research,
     debate,
     backtest,

@@ -1,5 +1,6 @@
 """Commands that open a research session."""
 
+import sys
 from typing import Annotated
 
 import typer
@@ -9,6 +10,11 @@ from whiteboard.cli.console import running
 from whiteboard.cli.options import AsOf, Data, Docs, Json, Language, MaxCost, MaxTokens, ModelName
 
 commands = typer.Typer()
+
+
+def _watched(as_json: bool) -> bool | None:
+    """Off where no one would see the words arrive; otherwise as the settings say."""
+    return None if sys.stderr.isatty() and not as_json else False
 
 
 @commands.command()
@@ -37,7 +43,7 @@ def research(
 ) -> None:
     """Have analysts study a stock or a question, and the committee challenge what they agree on."""
     limits = {"max_depth": max_depth, "max_tokens": max_tokens, "max_cost": max_cost}
-    with running(as_json, model=model, data=data, lang=lang, **limits) as app:
+    with running(as_json, model=model, data=data, lang=lang, stream=_watched(as_json), **limits) as app:
         from whiteboard.cli.live import follow
         from whiteboard.operations import research as operations
 
@@ -62,7 +68,8 @@ def committee(
     as_json: Json = False,
 ) -> None:
     """Put a stock, a motion or an earlier session before the devil's advocate."""
-    with running(as_json, model=model, data=data, lang=lang, max_tokens=max_tokens, max_cost=max_cost) as app:
+    limits = {"max_tokens": max_tokens, "max_cost": max_cost}
+    with running(as_json, model=model, data=data, lang=lang, stream=_watched(as_json), **limits) as app:
         from whiteboard.cli.live import follow
         from whiteboard.operations import research as operations
 

@@ -11,8 +11,8 @@ from whiteboard.engine.records import Limits
 
 MOST_CARDS = 200_000
 MOST_SPEC_BYTES = 4096
-# Two questions for one analyst that are this alike, out of 100, are one question.
-ALIKE = 85
+# A question is a repeat if another to the same analyst holds all of it and is barely longer.
+SHORTEST_REPEAT = 0.75
 
 
 class BadPlan(Problem):
@@ -97,6 +97,8 @@ def edges_for(specs: Sequence[CardSpec], existing: Mapping[str, Node], added: bo
 
 
 def _alike(one: str, other: str) -> bool:
-    from rapidfuzz import fuzz, utils
+    """Words may be added but none replaced: 应收 and 应付 differ by one character, as do two years."""
+    from rapidfuzz.distance import LCSseq
 
-    return fuzz.ratio(one, other, processor=utils.default_process) >= ALIKE
+    short, long = sorted(("".join(filter(str.isalnum, text)).lower() for text in (one, other)), key=len)
+    return len(short) >= SHORTEST_REPEAT * len(long) and LCSseq.similarity(short, long) == len(short)

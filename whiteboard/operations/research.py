@@ -157,6 +157,7 @@ def new_session(
     if company := brief.stock or (brief.companies[0] if len(brief.companies) == 1 else None):
         # Today's ST mark would tell a past session what became of the company.
         subject = Subject(code=company.code, name=(tidy if brief.cutoff.present else unmarked)(company.name))
+    watched = brief.stream and settings.stream and priority == Priority.MANUAL
     named = f"{subject.name} {subject.code} " if brief.stock else ""
     return NewSession(
         kind=kind,
@@ -173,7 +174,7 @@ def new_session(
             max_tokens=settings.max_tokens,
             max_cost=settings.max_cost,
         ),
-        params=brief.model_dump(mode="json"),
+        params=brief.model_dump(mode="json") | {"stream": watched},
         plan=plan,
     )
 
@@ -194,9 +195,9 @@ def settled(app: App, cutoff: Cutoff, data: str) -> Brief:
     settings = app.settings
     if not settings.model:
         raise BadInput(
-            "还没有设置模型。请用 --model 或环境变量 WHITEBOARD_MODEL 指定一个 litellm 模型，"
+            "还没有设置模型。请运行 whiteboard init，或用 --model、WHITEBOARD_MODEL 指定模型，"
             "例如 deepseek/deepseek-flash（需要 DEEPSEEK_API_KEY）；没有密钥时可用 --model rules。",
-            "No model is set. Name a litellm model with --model or WHITEBOARD_MODEL, such as "
+            "No model is set. Run `whiteboard init`, or name one with --model or WHITEBOARD_MODEL, such as "
             "deepseek/deepseek-flash (which needs DEEPSEEK_API_KEY). With no key, use --model rules.",
         )
     models = {settings.model, *settings.models.values(), *(a.model for a in app.roster if a.model)}

@@ -100,7 +100,7 @@ def test_closing_cards_wait_for_every_generation_of_spawned_cards(start):
 def test_duplicates_merge_and_depth_and_count_are_capped(start):
     def handle(job):
         asks = {
-            "a": ["核对应收账款账龄", "核对应收账款账龄。", "存货为何上升", "质押比例"],
+            "a": ["核对应收账款账龄", "请核对应收账款账龄。", "核对应付账款账龄", "质押比例"],
             "q0": ["更深的问题"],
         }
         titles = asks.get(job.spec.key, [])
