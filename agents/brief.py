@@ -27,6 +27,8 @@ class Brief(Frozen):
     max_tokens: int = 300_000
     # False where no one watches replies arrive.
     stream: bool = True
+    # False for the demo, which is the same however often it has been run.
+    recall: bool = True
     # The session under review, with its frozen packs and its findings, which stand as the positions.
     reviews: str | None = None
     packs: tuple[Pack, ...] = ()

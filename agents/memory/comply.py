@@ -22,10 +22,6 @@ _YIELDS = Text(
     zh="现有数据里没有支持它的信号，我撤回这个判断",
     en="No signal in the data at hand supports it, so I withdraw the view",
 )
-_OUTWEIGHED = Text(
-    zh="数字属实，但委员会指出的相反信号仍在，我不再依据它",
-    en="The figures are right, but the warnings that the committee weighed remain, so I no longer rely on it",
-)
 
 
 def answering(reply: type[R], rejections: Sequence[Rejection], lang: Lang) -> type[R]:
@@ -66,16 +62,19 @@ def reckonings(
 
 
 def by_rules(packs: Sequence[Pack], rejections: Sequence[Rejection], lang: Lang) -> JsonValue:
-    """It keeps a view while the signal behind it lasts, unless that is good news beside a warning."""
+    """It keeps a view for as long as the signal behind it lasts."""
     signals, answers = noticed(packs, lang), dict[str, JsonValue]()
-    warned = any(n.signal.tone == "negative" for n in signals)
+    other: Lang = "en" if lang == "zh" else "zh"
     for label, rejection in zip(_labels(rejections), rejections, strict=True):
-        own = next((n for n in signals if n.claim in unmark(rejection.text)), None)
-        if own and not (warned and own.signal.tone == "positive"):
+        # It may have been said in the other language.
+        view = unmark(rejection.text)
+        own = next(
+            (n for n in signals if n.claim in view or n.signal.claim[other].rstrip("。.") in view), None
+        )
+        if own:
             answers[label] = {"decision": "keep", "reason": sentences([_STANDS[lang], own.text], lang)}
         else:
-            reason = _OUTWEIGHED if own else _YIELDS
-            answers[label] = {"decision": "change", "reason": sentences([reason[lang]], lang)}
+            answers[label] = {"decision": "change", "reason": sentences([_YIELDS[lang]], lang)}
     return answers
 
 

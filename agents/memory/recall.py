@@ -49,6 +49,8 @@ def subject_of(brief: Brief, packs: Sequence[Pack]) -> Subject:
 
 def recall_all(past: Past, session_id: str, brief: Brief, packs: Sequence[Pack]) -> dict[str, Recall]:
     """For every analyst with something to recall, since any of them may be asked a follow-up."""
+    if not brief.recall:
+        return {}
     subject = subject_of(brief, packs)
     keys = {subject.key, *(pack.code for pack in packs)}
     found = past.remembered(session_id, keys, subject.fictional, brief.cutoff)

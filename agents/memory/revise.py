@@ -135,13 +135,8 @@ class Reviser:
 def _by_rules(
     letters: Sequence[Letter], asked: Sequence[Rejection], dossier: Dossier, lang: Lang
 ) -> dict[str, object]:
-    """Its latest view, less what it has just withdrawn. It draws no lessons."""
-    answers = comply.by_rules(dossier.packs, asked, lang)
-    decided = comply.reckonings(asked, answers, lambda text: dossier.check(text, ""), lang)
+    """Its latest view, and the doubts and leads that came with it. It draws no lessons."""
     view = next((unmark(letter.text) for letter in letters if letter.kind == "position"), "")
-    withdrawn = [r.rejection.text for r in decided if r.decision == "change"]
-    for text in (*withdrawn, *(letter.text for letter in letters if letter.decision == "change")):
-        view = view.replace(unmark(text), "")
     kinds = {letter.kind for letter in letters}
     doubts = [letter.text for letter in letters if letter.kind == "doubt"]
     leads = [letter.text for letter in letters if letter.kind == "lead"]
@@ -149,7 +144,7 @@ def _by_rules(
         "stance": view,
         "on_minutes": _READ[lang] if "minutes" in kinds and "rejected" not in kinds else "",
         "tracking": [unmark(text) for text in (*doubts[:1], *leads)][:2],
-        "rejected": answers,
+        "rejected": comply.by_rules(dossier.packs, asked, lang),
     }
 
 

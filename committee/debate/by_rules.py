@@ -1,9 +1,14 @@
-"""What the rules model says in a debate. Each side argues from the signals of its own tone."""
+"""What the rules model says in a debate. Each side argues from the signals of its own tone.
+
+Nothing here minds the bounds of a reply, which is trimmed as it is read, like any model's.
+"""
 
 from collections.abc import Sequence
+from typing import Any
 
 from agents.by_rules import Noticed, noticed, sentences
-from committee.debate.records import Angle, Confidence, Phase, Side, Speech, Stance
+from agents.stances import Stance
+from committee.debate.records import Angle, Confidence, Phase, Side, Speech
 from committee.debate.replies import MOST_POINTS
 from storage.market.records import Pack
 from storage.text import Lang, Text
@@ -44,12 +49,12 @@ def stance(pack: Pack) -> tuple[Stance, Confidence]:
     return "neutral", confidence
 
 
-def speech(pack: Pack, side: Side, phase: Phase, record: Sequence[Speech], lang: Lang) -> dict[str, object]:
+def speech(pack: Pack, side: Side, phase: Phase, record: Sequence[Speech], lang: Lang) -> dict[str, Any]:
     own, other = _signals(pack, side, lang), _signals(pack, "bear" if side == "bull" else "bull", lang)
     heard = " ".join(argument.said.text for earlier in record for argument in earlier.arguments)
     fresh = [_point(n, lang) for n in own if n.text not in heard]
     raised = [n for n in other if n.text in heard]
-    fields: dict[str, object]
+    fields: dict[str, Any]
     if (side, phase) == ("bull", "opening"):
         fields = {angle: _angle(own, angle, lang) for angle in _TOPICS}
     elif phase == "opening":
@@ -70,7 +75,7 @@ def speech(pack: Pack, side: Side, phase: Phase, record: Sequence[Speech], lang:
     return fields | {"conclusion": sentences([n.claim for n in own[:2]], lang), "confidence": confidence}
 
 
-def decision(pack: Pack, lang: Lang) -> dict[str, object]:
+def decision(pack: Pack, lang: Lang) -> dict[str, Any]:
     good, bad = _signals(pack, "bull", lang), _signals(pack, "bear", lang)
     net = _net(pack)
     deciding = good[:2] + bad[:1] if net > 0 else bad[:2] + good[:1]

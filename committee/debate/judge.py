@@ -8,10 +8,11 @@ from agents.desk import Desk
 from agents.dossier import Dossier, delivered, dossier_of
 from agents.plan import Job, Outcome
 from agents.speaker import Speaker
+from agents.stances import STANCES
 from committee.debate import by_rules, guards, replies
 from committee.debate.cards import record_of
 from committee.debate.prompts import FOLDER
-from committee.debate.records import CONFIDENCES, OPPONENT, STANCES, Side, Speech, Verdict
+from committee.debate.records import CONFIDENCES, OPPONENT, Side, Speech, Verdict
 from storage.market.records import Pack
 
 TEMPERATURE = 0.2
@@ -48,7 +49,7 @@ def _decide(speaker: Speaker, dossier: Dossier, record: Sequence[Speech], first:
     answer = speaker.speak(
         "judge",
         reply,
-        lambda: reply.model_validate(by_rules.decision(pack, job.lang)),
+        lambda: reply.model_construct(**by_rules.decision(pack, job.lang)),
         folder=FOLDER,
         temperature=TEMPERATURE,
         record=_in_order(record, first) if first else [],

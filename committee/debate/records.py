@@ -4,11 +4,11 @@ from datetime import date
 from typing import Literal
 
 from agents.findings import Said
+from agents.stances import Stance
 from storage.frozen import Frozen
 from storage.text import Text
 
 Side = Literal["bull", "bear"]
-Stance = Literal["bullish", "lean_bullish", "neutral", "lean_bearish", "bearish"]
 Confidence = Literal["high", "medium", "low"]
 Phase = Literal["opening", "rebuttal", "closing"]
 Angle = Literal["industry_cycle", "earnings_quality", "valuation", "catalysts"]
@@ -26,24 +26,10 @@ ANGLES: dict[Angle, Text] = {
     "valuation": Text(zh="估值分位", en="Valuation percentile"),
     "catalysts": Text(zh="催化剂", en="Catalysts"),
 }
-STANCES: dict[Stance, Text] = {
-    "bullish": Text(zh="看多", en="bullish"),
-    "lean_bullish": Text(zh="偏多", en="leaning bullish"),
-    "neutral": Text(zh="中性", en="neutral"),
-    "lean_bearish": Text(zh="偏空", en="leaning bearish"),
-    "bearish": Text(zh="看空", en="bearish"),
-}
 CONFIDENCES: dict[Confidence, Text] = {
     "high": Text(zh="高", en="high"),
     "medium": Text(zh="中", en="medium"),
     "low": Text(zh="低", en="low"),
-}
-DIRECTION: dict[Stance, int] = {
-    "bullish": 1,
-    "lean_bullish": 1,
-    "neutral": 0,
-    "lean_bearish": -1,
-    "bearish": -1,
 }
 
 

@@ -7,7 +7,8 @@ from pydantic import create_model, model_validator
 
 from agents.models.reading import Prose
 from agents.replies import shaped, some, words
-from committee.debate.records import ANGLES, Confidence, Phase, Side, Stance
+from agents.stances import Stance
+from committee.debate.records import ANGLES, Confidence, Phase, Side
 from storage.frozen import Frozen
 from storage.text import Lang
 

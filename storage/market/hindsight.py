@@ -1,4 +1,4 @@
-"""What happened after a cut-off. Only the backtest's scorer may import this."""
+"""What happened after a cut-off. Only code that scores calls may import this."""
 
 from bisect import bisect_right
 from datetime import date

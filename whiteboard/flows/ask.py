@@ -2,9 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from pydantic import JsonValue
-from pydantic_core import from_json
-
 from agents import by_rules
 from agents.desk import Desk
 from agents.dossier import Dossier, delivered
@@ -14,11 +11,14 @@ from agents.memory.records import shorten
 from agents.plan import OUTPUT, Job, Outcome
 from agents.replies import shaped, words
 from agents.speaker import Speaker, says_something
+from agents.stances import STANCES
+from committee.debate.records import SIDES
 from committee.records import STATUSES
 from storage.frozen import Frozen
 from storage.library.records import Passage
 from storage.market.render import further_facts
 from storage.text import Lang, Text
+from whiteboard.flows.debate import RECORD, DebateResult
 from whiteboard.flows.result import Cited, Result, Studied, cite, studied
 
 KIND = "ask"
@@ -26,7 +26,7 @@ KIND = "ask"
 STAGE = 3
 # Characters of further facts, and of passages. Bytes of one text in the session's record, and lines of it.
 READING = 1200
-LINE_BYTES = 1500
+LINE_BYTES = 2400
 MOST_LINES = 60
 
 _LABELS = Text(zh="结论|质询|答辩|风险|待核实", en="Conclusion|Challenge|Rebuttal|Risk|To verify")
@@ -66,7 +66,11 @@ def answer(desk: Desk, job: Job) -> Outcome:
     inquiry, speaker, lang = Inquiry.model_validate(job.spec.params), Speaker(desk, job), job.lang
     speaker.model = inquiry.model or speaker.model
     dossier, question = speaker.dossier, speaker.said(inquiry.question)
-    record = dict.fromkeys(_record(from_json(job.parents[inquiry.result].read(OUTPUT)), lang))
+    output = job.parents[inquiry.result].read(OUTPUT)
+    if inquiry.result == RECORD:
+        record = _debate(DebateResult.model_validate_json(output), lang)
+    else:
+        record = _research(Result.model_validate_json(output), lang)
     reply = speaker.speak(
         KIND,
         shaped(Reply, answer=words(500, lang)),
@@ -90,9 +94,18 @@ def answer(desk: Desk, job: Job) -> Outcome:
     return delivered(answered, answered.answer.marked)
 
 
-def _record(output: dict[str, JsonValue], lang: Lang) -> Iterator[str]:
+def _debate(result: DebateResult, lang: Lang) -> Iterator[str]:
+    conclusion, _, _, risk, to_verify = _LABELS[lang].split("|")
+    if result.verdict:
+        yield f"{conclusion}: ({STANCES[result.verdict.stance][lang]}) {result.verdict.thesis.marked}"
+    yield from (f"{risk}: {said.marked}" for said in result.risk_notes)
+    for speech in (speech for each in result.rounds for speech in (each.bull, each.bear) if speech):
+        yield f"{SIDES[speech.side][lang]} {speech.round}: {' '.join(said.marked for said in speech.said)}"
+    yield from (f"{to_verify}: {note.said.marked}" for note in result.verify_notes)
+
+
+def _research(result: Result, lang: Lang) -> Iterator[str]:
     """What the session found, with its marks, the conclusion first."""
-    result = Result.model_validate(output)
     conclusion, challenge, rebuttal, risk, to_verify = _LABELS[lang].split("|")
     if result.conclusion:
         yield f"{conclusion}: {result.conclusion}"

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import Literal
 
@@ -9,23 +10,15 @@ from agents.desk import Desk
 from agents.dossier import Dossier, completed, delivered, dossier_of
 from agents.findings import Said
 from agents.plan import OUTPUT, CardSpec, Job, Outcome, Plan
+from agents.stances import DIRECTION, STANCES, Stance
 from committee.debate import by_rules, guards
 from committee.debate.cards import debate_cards, phase_of, record_of
-from committee.debate.records import (
-    DIRECTION,
-    STANCES,
-    Cap,
-    Confidence,
-    Round,
-    Speech,
-    Stance,
-    Standing,
-    Verdict,
-)
+from committee.debate.records import Cap, Confidence, Round, Speech, Standing, Verdict
 from committee.debate.text import joined, sentences
 from storage.frozen import Frozen
 from storage.market.records import Pack
 from storage.text import Lang, Text
+from whiteboard.flows.filing import Clerk
 from whiteboard.flows.research import PACK
 from whiteboard.flows.result import Cited, Failure, Studied, Ticket, cite, claim, failures_of, studied
 
@@ -163,7 +156,8 @@ def write_record(_desk: Desk, job: Job) -> Outcome:
         wrong_names=tuple(dict.fromkeys(name for text in said for name in text.wrong_names)),
         company=studied(pack, figures),
     )
-    return delivered(result, result.thesis or "")
+    tickets = Clerk(job, dossier).to_verify(note.said for note in notes if verdict)
+    return replace(delivered(result, result.thesis or ""), records=tickets)
 
 
 def _debate(job: Job, run: int, rounds: int) -> Debate:

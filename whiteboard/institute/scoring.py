@@ -38,9 +38,14 @@ def score(
         except Problem as problem:
             log.warning("calls on %s were not scored: %s", code, problem)
             continue
+        obstacles = set()
         for call in made:
             if isinstance(held := hindsight.after(call.dated, HORIZON), Held):
                 yield _scored(call, held, lang)
+            elif held != "too_recent":
+                obstacles.add(held)
+        if obstacles:
+            log.warning("some calls on %s were not scored: %s", code, ", ".join(sorted(obstacles)))
 
 
 def _scored(call: Call, held: Held, lang: Lang) -> tuple[Score, Letter]:

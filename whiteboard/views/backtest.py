@@ -5,7 +5,8 @@ import io
 from collections.abc import Iterator, Mapping
 
 from agents.models.protocol import RULES
-from committee.debate.records import CONFIDENCES, STANCES
+from agents.stances import STANCES
+from committee.debate.records import CONFIDENCES
 from storage.text import Lang
 from whiteboard.engine.records import SessionView
 from whiteboard.flows.backtest.records import BacktestResult, Sample, Tally

@@ -7,7 +7,8 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
-from committee.debate.records import CONFIDENCES, STANCES
+from agents.stances import STANCES
+from committee.debate.records import CONFIDENCES
 from storage.text import Lang
 from whiteboard.flows.backtest.records import BacktestResult, Tally
 from whiteboard.views.backtest import methods, title
@@ -24,7 +25,7 @@ _PAGE = """<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{title}</title>
 <style>
-body {{ font: 15px/1.6 system-ui, sans-serif; color: #1c2430; max-width: 1200px; margin: 2rem auto; padding: 0 1rem }}
+body {{ font: 15px/1.6 system-ui, sans-serif; max-width: 1200px; margin: 2rem auto; padding: 0 1rem }}
 #charts {{ display: grid; gap: 1rem; grid-template-columns: repeat(auto-fit, minmax(min(100%, 480px), 1fr)) }}
 #charts > div {{ height: 360px; min-width: 0 }}
 </style>

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from agents.findings import Said
-from committee.debate.records import ANGLES, CONFIDENCES, PHASES, SIDES, STANCES, Confidence, Speech
+from agents.stances import STANCES
+from committee.debate.records import ANGLES, CONFIDENCES, PHASES, SIDES, Confidence, Speech
 from storage.text import Lang
 from whiteboard.engine.ids import key_of
 from whiteboard.engine.records import SessionView
@@ -41,16 +42,19 @@ class _Writer:
 
     def blocks(self) -> Iterator[Block]:
         result, words = self.result, self.words
-        yield from section(words["caution"], list(self._cautions()))
+        yield from section(words["caution"], list(self._cautions()), "caution")
         if result.judged:
             risks: list[Line] = [self.sources.spans(risk) for risk in result.risk_notes]
-            yield from section(words["risks"], risks or [[words["no_risks"]]])
-            yield from section(words["to_verify"], [self._to_verify(note) for note in result.verify_notes])
+            yield from section(words["risks"], risks or [[words["no_risks"]]], "risks")
+            yield from section(
+                words["to_verify"], [self._to_verify(note) for note in result.verify_notes], "to_verify"
+            )
             yield from self._verdict()
             yield from self._agreement()
             yield from self._sides()
         for round in result.rounds:
-            yield Heading([words["round"].format(number=round.number, phase=PHASES[round.phase][self.lang])])
+            title = words["round"].format(number=round.number, phase=PHASES[round.phase][self.lang])
+            yield Heading([title], role="round")
             for name, speech in zip(SIDES.values(), (round.bull, round.bear), strict=True):
                 model = f" ({speech.model})" if speech and len(self.models) > 1 else ""
                 yield Heading([name[self.lang] + model], level=3)
@@ -77,7 +81,7 @@ class _Writer:
 
     def _verdict(self) -> Iterator[Block]:
         result, words, lang, colon = self.result, self.words, self.lang, self.words["colon"]
-        yield Heading([words["verdict"]])
+        yield Heading([words["verdict"]], role="conclusion")
         if (verdict := result.verdict) is None:
             yield Paragraph([words["no_verdict"]])
             return

@@ -94,7 +94,7 @@ def questions(session_id: str, answers: Sequence["Answered"], lang: Lang, first:
     from whiteboard.views.sources import Sources
 
     if answers:
-        yield Heading([_QUESTIONS[lang]])
+        yield Heading([_QUESTIONS[lang]], role="questions")
     for each in answers:
         sources = Sources(session_id, each.companies, each.figures, lang, first)
         yield Heading(sources.spans(each.question), level=3)

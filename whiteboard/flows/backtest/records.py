@@ -5,7 +5,8 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field
 
-from committee.debate.records import Confidence, Stance
+from agents.stances import Stance
+from committee.debate.records import Confidence
 from storage.frozen import Frozen
 from storage.market.records import Company
 

@@ -7,7 +7,7 @@ from math import sqrt
 from statistics import fmean
 from typing import NamedTuple
 
-from committee.debate.records import DIRECTION, Stance
+from agents.stances import DIRECTION, Stance
 from whiteboard.flows.backtest.records import Tally
 
 CALENDAR_DAYS_PER_TRADING_DAY = 1.5

@@ -8,7 +8,8 @@ from typing import get_args
 from agents.desk import Desk
 from agents.dossier import delivered, output_of
 from agents.plan import Job, Outcome
-from committee.debate.records import CONFIDENCES, STANCES, Stance
+from agents.stances import STANCES, Stance
+from committee.debate.records import CONFIDENCES
 from storage.text import Lang
 from whiteboard.flows.backtest.findings import caveats, conclusion, finding_of
 from whiteboard.flows.backtest.records import (
