@@ -1,6 +1,6 @@
 """How often the figure checker is right, and how fast it is.
 
-`python -m benchmarks.figures FILE...` gives the share of figures that it can read in JSON lines of {"text": …}.
+`python -m benchmarks.figures FILE...` counts the figures it can read in JSON lines of {"text": …}.
 """
 
 import json
@@ -49,7 +49,7 @@ def rates(name: str) -> list[Row]:
         target = f"at least {low:.0%}" if low else f"at most {high:.0%}"
         rows.append(
             Row(
-                f"{name}: {work}",
+                f"Regression set {name}: {work}",
                 f"{counts[label, status]}/{total} ({share:.1%})",
                 target,
                 low <= share <= high,
@@ -66,7 +66,7 @@ def readable(path: Path) -> Row:
     dated = sum(claim.when is not None for claim in named)
     return Row(
         path.name,
-        f"{len(claims)} figures, {len(facts)} not opinions, {len(named)} with metric, {dated} with period too",
+        f"{len(claims)} figures, {len(facts)} factual, {len(named)} with metric, {dated} with period too",
     )
 
 
@@ -80,8 +80,7 @@ def measure() -> list[Row]:
     short = median_seconds(lambda: check(note, packs), 15)
     long = median_seconds(lambda: check(note * 10, packs))
     return [
-        *rates("figures.jsonl"),
-        *rates("held_out.jsonl"),
+        *(row for name in ("figures", "held_out", "awkward", "mixed") for row in rates(f"{name}.jsonl")),
         Row(
             f"Check 5,000 characters with {count} figures",
             f"{short * 1000:.1f} ms",

@@ -1,14 +1,15 @@
 """Turns each number into a claim: whose, which metric, when, and whether a level, a change or a ratio."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, fields, replace
-from operator import attrgetter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from agents.evidence.cues import ELSEWHERE, Base, Cues, read_lead, read_trail
+from agents.evidence.cues import ELSEWHERE, Base, Cues
+from agents.evidence.groups import groups
 from agents.evidence.layout import Clause, lines
 from agents.evidence.numbers import Number
-from agents.evidence.tokens import Scanner, Token
+from agents.evidence.tokens import Scanner
+from agents.evidence.topic import Topic, inherit
 from agents.evidence.when import When
 
 _Item = TypeVar("_Item")
@@ -40,55 +41,6 @@ class Claim:
     stance: str | None = None
     window: str | None = None
     denied: bool = False
-
-
-_SILENCE = Cues()
-
-
-@dataclass(slots=True)
-class Topic:
-    """What a clause inherits. Lists are replaced and never changed, so a copy may share them."""
-
-    companies: Sequence[str] = ()
-    metrics: Sequence[str] = ()
-    whens: Sequence[When] = ()
-    bases: Sequence[Base] = ()
-    distance: int = 2
-    aspects: str = ""
-    window: str | None = None
-    loss: bool = False
-    doubt: bool = False
-    stale: bool = False
-    stance: str | None = None
-    unit: str | None = None
-    # What the previous figure of the sentence said, for a figure that follows it with no words of its own.
-    previous: Cues = field(default_factory=lambda: _SILENCE)
-
-    def copy(self) -> "Topic":
-        # dataclasses.replace takes four times as long, and this runs for every line and cell.
-        return Topic(*_FIELDS(self))
-
-    def next_sentence(self) -> "Topic":
-        elsewhere = ELSEWHERE in self.companies
-        companies = () if elsewhere else self.companies
-        stance = self.stance and "spillover"
-        return Topic(
-            companies,
-            self.metrics,
-            self.whens,
-            (),
-            2,
-            self.aspects,
-            None,
-            self.loss,
-            elsewhere or self.doubt,
-            True,
-            stance,
-            self.unit,
-        )
-
-
-_FIELDS = attrgetter(*(each.name for each in fields(Topic)))
 
 
 def read_claims(scanner: Scanner, original: str) -> list[Claim]:
@@ -137,7 +89,7 @@ def _read_sentence(sentence: Sequence[Clause], topic: Topic, claims: list[Claim]
             topic.metrics, topic.whens, topic.aspects = beside.metrics, beside.whens, beside.aspects
         topic.distance = max(topic.distance, 1)
         topic.stance = topic.stance and ("guidance" if topic.stance == "guidance" else "spillover")
-        for numbers, cues in _groups(clause.tokens, text):
+        for numbers, cues in groups(clause.tokens, text):
             new = _claims(numbers, cues, topic, clause)
             if "trailing" in cues.said and not clause.aside:
                 _date_earlier(claims, first, new)
@@ -152,53 +104,6 @@ def _date_earlier(claims: list[Claim], first: int, new: Sequence[Claim]) -> None
             claim.when, claim.distance, claim.aspects = new[0].when, 1, new[0].aspects
 
 
-def _groups(tokens: Sequence[Token], text: str) -> Iterator[tuple[list[Number], Cues]]:
-    """Each figure or list of figures in a clause, with what its words say."""
-    places = [index for index, token in enumerate(tokens) if token.number]
-    if not places:
-        yield [], read_lead(tokens, text)
-        return
-    start = position = 0
-    while position < len(places):
-        first = position
-        while (
-            position + 1 < len(places)
-            and places[position + 1] == places[position] + 2
-            and tokens[places[position] + 1].roles.get("link") == "list"
-        ):
-            position += 1
-        cues = read_lead(tokens[start : places[first]], text)
-        after = places[position] + 1
-        position += 1
-        arrow = (
-            position < len(places)
-            and places[position] == after + 1
-            and tokens[after].roles.get("link") == "to"
-        )
-        if arrow and "direction" not in cues.said and not cues.bases:
-            cues.relation, cues.reached = "from", False
-        start = (
-            _divide(tokens, after, places[position], cues, text) if position < len(places) else len(tokens)
-        )
-        if start > after:
-            read_trail(cues, tokens[after:start], text)
-        yield [number for index in places[first:position] if (number := tokens[index].number)], cues
-
-
-def _divide(tokens: Sequence[Token], start: int, end: int, cues: Cues, text: str) -> int:
-    """Where the words after one figure end and those before the next begin."""
-    for index in range(start, end):
-        token = tokens[index]
-        roles = token.roles
-        if roles.get("link") in ("list", "turn", "to", "from", "versus", "share") or "direction" in roles:
-            return index
-        if index == start and "after" not in roles and roles.get("link") != "of":
-            english = text[token.start].isalpha() and text[token.start].isascii()
-            if ("metric" in roles and cues.metrics) or not (english or "metric" in roles):
-                return start
-    return start + ("after" in tokens[start].roles) if start < end else start
-
-
 def _claims(numbers: Sequence[Number], cues: Cues, topic: Topic, clause: Clause) -> list[Claim]:
     said = cues.said
     if "direction" in said and not cues.metrics and not cues.whens and topic.bases:
@@ -208,7 +113,7 @@ def _claims(numbers: Sequence[Number], cues: Cues, topic: Topic, clause: Clause)
     if not cues.metrics and "implies" in said and (said["implies"] == "close" or not _holds_loss(topic)):
         cues.metrics = [said["implies"]]
     denominator = _denominator(cues, numbers, inherited)
-    _inherit(cues, topic, bool(numbers), denominator is not None)
+    inherit(cues, topic, bool(numbers), denominator is not None)
     companies = cues.companies or topic.companies
     if not numbers:
         return []
@@ -314,61 +219,6 @@ def _denominator(cues: Cues, numbers: Sequence[Number], inherited: Sequence[str]
         return None
     denominator, cues.metrics = cues.metrics[-1], [numerator]
     return denominator
-
-
-def _inherit(cues: Cues, topic: Topic, figures: bool, ratio: bool) -> None:
-    said = cues.said
-    if cues.metrics:
-        if cues.metrics != topic.metrics:
-            topic.loss = False
-            topic.window = topic.window if topic.distance == 0 or not topic.previous.metrics else None
-            topic.aspects = (
-                topic.aspects.replace("ttm", "")
-                if topic.previous.metrics and cues.metrics[-1] in ("pe_ttm", "pb")
-                else topic.aspects
-            )
-        topic.metrics, topic.stale = cues.metrics, False
-    if "polarity" in said:
-        topic.loss = said["polarity"] == "negative"
-    if cues.whens and not (ratio and topic.whens and not cues.numerator):
-        topic.whens = [_with_year(when, topic) for when in cues.whens]
-        topic.distance, topic.aspects, topic.window = 0, cues.aspects, None
-    elif "latest" in cues.aspects:
-        topic.whens, topic.aspects, topic.window = (), cues.aspects, None
-    elif "single" in cues.aspects or "cumulative" in cues.aspects or "ttm" in cues.aspects:
-        # The TTM of PE(TTM) says nothing of the figures after it.
-        if "pe_ttm" not in topic.metrics:
-            topic.aspects = cues.aspects
-    if "window" in said:
-        topic.window = said["window"]
-    if said.get("owner") == "self":
-        topic.companies = () if ELSEWHERE in topic.companies else topic.companies
-        topic.doubt = False
-    if cues.companies and not cues.compared:
-        # "As the industry recovered, revenue rose" is not about the industry.
-        named = said.get("company") == ELSEWHERE or said.get("owner") == "rival"
-        if figures or cues.metrics or ELSEWHERE not in cues.companies or named:
-            topic.companies, topic.doubt = cues.companies, False
-        else:
-            topic.doubt = True
-    elif cues.stranger and figures:
-        topic.doubt = True
-    stance = said.get("stance")
-    if stance == "guidance" or (stance == "forecast" and topic.stance != "guidance"):
-        topic.stance = stance
-    elif stance == "actual" or ("latest" in cues.aspects and topic.stance == "spillover"):
-        topic.stance = None
-    if "unit" in said and not figures:
-        topic.unit = said["unit"]
-
-
-def _with_year(when: When, topic: Topic) -> When:
-    if when.dated or not topic.whens or not topic.whens[-1].dated:
-        return when
-    last = topic.whens[-1]
-    close = topic.distance < 2 and last.part not in (None, "FY") and last.borrowed != "earlier"
-    borrowed = "sentence" if close else "earlier"
-    return when._replace(year=last.year, years_ago=last.years_ago, borrowed=borrowed)
 
 
 def _complete(number: Number, last: Number, said: dict[str, str], topic: Topic) -> None:

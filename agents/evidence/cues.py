@@ -108,7 +108,8 @@ def _name_metric(cues: Cues, tokens: Sequence[Token], index: int, listed: bool, 
     previous = cues.metrics[-1] if cues.metrics else None
     touching = index > 0 and _touches_metric(tokens, index)
     if previous and touching and not listed:
-        # The second word of 扣非后净利润 or 归母净利润(net profit) adds nothing, but that of 订单收入 does not name revenue.
+        # The second word of 扣非后净利润 or 归母净利润(net profit) adds nothing,
+        # and 订单收入 is not revenue.
         if previous in ("other", "view") or previous == metric:
             return
         if metric in ("profit", "net_profit") and previous.endswith("net_profit"):
@@ -193,7 +194,7 @@ def read_trail(cues: Cues, tokens: Sequence[Token], text: str) -> None:
             said["bound"] = roles["after"]
         if link in ("versus", "from"):
             measuring, adjacent = True, False
-        elif "bound" in roles:
+        elif "bound" in roles or (link == "to" and text[token.start] > "z"):
             adjacent = False
         elif link in ("turn", "share") or (link == "list" and index):
             return

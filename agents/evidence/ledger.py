@@ -67,6 +67,7 @@ class Ledger:
         self.code, self.as_of = pack.code, pack.as_of
         self.facts: dict[str, dict[Key, Value]] = {}
         self._known: dict[tuple[str, Key], Value | None] = {}
+        self._days: dict[str, list[date]] = {}
         self._metrics: dict[str, Metric | None] = {}
         for fact in pack.facts:
             if (key := _key(fact.period)) is not None:
@@ -96,7 +97,10 @@ class Ledger:
 
     def days(self, metric: str) -> Sequence[date]:
         """The days on which a market metric has a value, latest first."""
-        return sorted((key for key in self.facts.get(metric, ()) if isinstance(key, date)), reverse=True)
+        if metric not in self._days:
+            keys = self.facts.get(metric, ())
+            self._days[metric] = sorted((key for key in keys if isinstance(key, date)), reverse=True)
+        return self._days[metric]
 
     def get(self, metric: str, key: Key) -> Value | None:
         if (metric, key) not in self._known:

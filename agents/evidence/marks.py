@@ -16,9 +16,11 @@ _WORDS = {
 _ID = r"[a-z][a-z0-9_]{0,40}@\d{4}[0-9a-z-]{1,8}"
 # Our marks, whatever a model may write to look like them, and cited fact ids.
 MARKS = re.compile(
-    r"[\[【［(（] ?(?:[✓✔✅☑√✗✘❌×§]|[?？] ?(?:未|引述|unverified|quoted|not found)|已核实|已验证|未核实|verified|unverified)"
+    r"[\[【［(（] ?(?:[✓✔✅☑√✗✘❌×§]|[?？] ?(?:未|引述|unverified|quoted|not found)"
+    r"|已核实|已验证|未核实|verified|unverified)"
     r"[^\[\]【】［］()（）\n]{0,120}[\]】］)）]"
-    rf"|[\[【(（`] ?(?:\d{{6}}[:/])?{_ID}(?: ?[,，、;] ?{_ID}){{0,12}} ?[\]】)）`]|(?<![a-z0-9_]){_ID}|(?<=[\d%元亿万倍点]) ?[✓✔✅]\ufe0f?",
+    rf"|[\[【(（`] ?(?:\d{{6}}[:/])?{_ID}(?: ?[,，、;] ?{_ID}){{0,12}} ?[\]】)）`]"
+    rf"|(?<![a-z0-9_]){_ID}|(?<=[\d%元亿万倍点]) ?[✓✔✅]\ufe0f?",
     re.IGNORECASE,
 )
 

@@ -115,7 +115,7 @@ def _read(claim: Claim, metric: Metric, key: Key, ledger: Ledger) -> Iterator[Re
             yield Reading(truth, metric.name, key, metric.unit, _sign(claim, truth), change=True)
     elif kind == "times" and not level and not moving and claim.base:
         before = earlier(key, claim.base, metric, ledger)
-        if truth := divide(ledger.get(metric.name, key), before and ledger.get(metric.name, before)):
+        if truth := divide(ledger.get(metric.name, key), ledger.get(metric.name, before) if before else None):
             yield Reading(truth, metric.name, key, "x", 1)
     elif (
         kind == "percent"
@@ -203,7 +203,7 @@ def _change(claim: Claim, metric: Metric, key: Key, ledger: Ledger) -> Iterator[
         bases += [("yoy", bool(claim.cues.metrics)), ("ytd", unsaid), ("qoq", False)]
     for base, meant in bases:
         at = earlier(key, base, metric, ledger)
-        now, before = ledger.get(metric.name, key), at and ledger.get(metric.name, at)
+        now, before = ledger.get(metric.name, key), ledger.get(metric.name, at) if at else None
         sign = _sign(claim, before or Value(1, 0, ()))
         found: list[tuple[Value | None, str, float, bool]] = []
         if said.get("rate") == "compound":

@@ -34,12 +34,15 @@ _LATIN = re.compile(r"[a-z]+")
 _NAME = re.compile(r"[a-z]*(?:\d+(?:\.\d+)?[a-z]*|\(\d{1,3}(?:,\d{1,3}){0,3}\))")
 _NO_CLAIM = re.compile(
     r"\d\d?:\d\d(?::\d\d)?|(?:sh|sz|bj)?(?P<code>\d{6})(?:\.(?:sh|sz|bj|ss))?(?![\d.]*[万亿元股手%])(?!\.?\d)"
-    r"|https?://[!-~]+|第 ?\d+(?! ?季|\d| ?百?分位)|\d{1,2}[)、](?![\d.])|\d{1,3}/100?(?![\d.%亿万元])|\d{1,3}(?:\.\d{1,3}){2,6}"
+    r"|https?://[!-~]+|第 ?\d+(?! ?季|\d| ?百?分位)|\d{1,2}[)、](?![\d.])"
+    r"|\d{1,3}/100?(?![\d.%亿万元])|\d{1,3}(?:\.\d{1,3}){2,6}"
 )
 _WINDOW = re.compile(
-    r"(?:最近|过去|近)? ?(?P<days>\d{1,3})(?: ?个?交易日| ?日|[- ](?:trading[- ])?day(?!s)| trading days| sessions|d(?![a-z]))"
+    r"(?:最近|过去|近)? ?(?P<days>\d{1,3})(?: ?个?交易日| ?日|[- ](?:trading[- ])?day(?!s)"
+    r"| trading days| sessions|d(?![a-z]))"
     r"|(?:最近|过去|近|last |past |over )(?P<recent>\d{1,3}) ?(?:天|days)"
-    r"|(?:最近|过去|近|last |past )(?:[\d一二两三四五六十半]{1,3} ?(?:年|个?月|周|years|months)|year|month|week)"
+    r"|(?:最近|过去|近|last |past )(?:[\d一二两三四五六十半]{1,3} ?(?:年|个?月|周|years|months)"
+    r"|year|month|week)"
 )
 _RANGE = re.compile(r" ?(?:(?P<dash>-{1,2}|~)|至|到|to |(?P<and>and |和|与)) ?")
 _LIST_MARK = re.compile(r"[ #>*-]*(?:\(?\d{1,2}(?:[)、]|\.(?!\d))|-(?= ))")
@@ -144,7 +147,8 @@ class Scanner:
 
     def _word(self, at: int, key: str) -> Token | None:
         text = self.text
-        for length in self.words.lengths.get(key, ()):
+        opening = key if "a" <= key[0] <= "z" else text[at : at + 2]
+        for length in self.words.lengths.get(opening, (1,)):
             phrase = text[at : at + length]
             roles = self.words.roles.get(phrase)
             end = at + len(phrase)

@@ -13,7 +13,7 @@ Roles = dict[str, str]
 @dataclass(frozen=True)
 class Vocabulary:
     roles: dict[str, Roles]
-    # The lengths of the phrases that begin with a Chinese character or an English word, longest first.
+    # The lengths of the phrases that begin with two characters or an English word, longest first.
     lengths: dict[str, tuple[int, ...]]
     units: dict[str, tuple[str, float]]
     stands_for: dict[str, tuple[str, ...]]
@@ -26,7 +26,7 @@ def _phrases(listed: str) -> list[str]:
 def opening(phrase: str) -> str:
     """The key of `lengths` for a phrase."""
     letters = len(phrase) - len(phrase.lstrip("abcdefghijklmnopqrstuvwxyz"))
-    return phrase[: letters or 1]
+    return phrase[: letters or 2]
 
 
 @cache
@@ -65,6 +65,6 @@ def vocabulary() -> Vocabulary:
                     del roles[phrase]
     lengths: dict[str, set[int]] = {}
     for phrase in roles:
-        lengths.setdefault(opening(phrase), set()).add(len(phrase))
+        lengths.setdefault(opening(phrase), {1}).add(len(phrase))
     longest_first = {key: tuple(sorted(found, reverse=True)) for key, found in lengths.items()}
     return Vocabulary(roles, longest_first, units, stands_for)

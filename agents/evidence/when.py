@@ -1,6 +1,7 @@
 """Periods as people write them, before any pack says which period is meant."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -34,8 +35,9 @@ class When(NamedTuple):
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = (
-    r"(?P<name>january|february|march|april|may(?= \d)|(?<=\d )may|june|july|august|september(?! quarter)|october"
-    r"|november|december|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.?)(?![a-z])"
+    r"(?P<name>january|february|march|april|may(?= \d)|(?<=\d )may|june|july|august"
+    r"|september(?! quarter)|october|november|december"
+    r"|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.?)(?![a-z])"
 )
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _SHORT = r"(?P<year>(?:20)?[0-3]\d)"
@@ -44,8 +46,10 @@ _FORMS = [
     rf"{_YEAR}(?P<sep>[-/.])(?P<month>\d\d?)(?P=sep)(?P<day>\d\d?)(?!\d)",
     rf"{_YEAR}(?P<month>0[1-9]|1[0-2])(?P<day>[0-3]\d)(?![\d.元])",
     rf"{_SHORT}[- ]?(?P<part>q1[-~]q?3|q[1-4]|h[12]|9m|fy)(?P<e>e(?![a-z]))?(?!\d(?![\d.]))",
-    rf"(?P<part>[1-4]q|[12]h|9m|q[1-4](?=['f])|h[12](?=['f])|fy)(?:'| ?fy|-)?{_SHORT}(?P<e>[ef])?a?{_NO_MORE}",
-    rf"{_YEAR}(?P<e>[ef])?年?[-~至到](?P<last>(?:20)?\d\d)(?:年|(?P<e2>[ef])|(?<=20\d\d))(?![\d%亿万元.])",
+    rf"(?P<part>[1-4]q|[12]h|9m|q[1-4](?=['f])|h[12](?=['f])|fy)(?:'| ?fy|-)?"
+    rf"{_SHORT}(?P<e>[ef])?a?{_NO_MORE}",
+    rf"{_YEAR}(?P<e>[ef])?年?[-~至到](?P<last>(?:20)?\d\d)"
+    r"(?:年|(?P<e2>[ef])|(?<=20\d\d))(?![\d%亿万元.])",
     rf"{_YEAR}-(?P<month>0[1-9]|1[0-2])(?![\d.%])",
     rf"{_YEAR}(?:(?P<e>[ef])|a)(?![a-z])",
     r"(?P<year>(?:19|20)\d\d|[12]\d(?=年[^期来]))(?= ?年| ?财年)(?: ?年(?![末底报度中初]))?",
@@ -64,9 +68,15 @@ _SPANS |= {(1, 9): "9M", (1, 12): "FY"}
 
 def read_period(text: str, start: int) -> tuple[list[When], int] | None:
     """The periods written in digits at `start`, and where they end. A run of years gives several."""
-    if not _ANY.match(text, start):
-        return None
-    match = next(filter(None, (pattern.match(text, start) for pattern in _PATTERNS)), None)
+    match = _ANY.match(text, start)
+    # The forms look at most three characters past their end.
+    found = match and _parse(text[start : match.end() + 3])
+    return (found[0], start + found[1]) if found else None
+
+
+@lru_cache(maxsize=4096)
+def _parse(text: str) -> tuple[list[When], int] | None:
+    match = next(filter(None, (pattern.match(text) for pattern in _PATTERNS)), None)
     if match is None:
         return None
     found = match.groupdict()

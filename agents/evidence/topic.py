@@ -1,0 +1,111 @@
+"""What a text is talking about, carried from clause to clause."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
+
+from agents.evidence.cues import ELSEWHERE, Base, Cues
+from agents.evidence.when import When
+
+_SILENCE = Cues()
+_SPANS = frozenset(["single", "cumulative", "ttm"])
+
+
+@dataclass(slots=True)
+class Topic:
+    """What a clause inherits. Lists are replaced and never changed, so a copy may share them."""
+
+    companies: Sequence[str] = ()
+    metrics: Sequence[str] = ()
+    whens: Sequence[When] = ()
+    bases: Sequence[Base] = ()
+    distance: int = 2
+    aspects: str = ""
+    window: str | None = None
+    loss: bool = False
+    doubt: bool = False
+    stale: bool = False
+    stance: str | None = None
+    unit: str | None = None
+    # What the previous figure of the sentence said, for a figure that follows it with no words of its own.
+    previous: Cues = field(default_factory=lambda: _SILENCE)
+
+    def copy(self) -> "Topic":
+        # dataclasses.replace takes four times as long, and this runs for every line and cell.
+        return Topic(*_FIELDS(self))
+
+    def next_sentence(self) -> "Topic":
+        elsewhere = ELSEWHERE in self.companies
+        companies = () if elsewhere else self.companies
+        stance = self.stance and "spillover"
+        return Topic(
+            companies,
+            self.metrics,
+            self.whens,
+            (),
+            2,
+            self.aspects,
+            None,
+            self.loss,
+            elsewhere or self.doubt,
+            True,
+            stance,
+            self.unit,
+        )
+
+
+_FIELDS = attrgetter(*(each.name for each in fields(Topic)))
+
+
+def inherit(cues: Cues, topic: Topic, figures: bool, ratio: bool) -> None:
+    said = cues.said
+    if cues.metrics:
+        if cues.metrics != topic.metrics:
+            topic.loss = False
+            topic.window = topic.window if topic.distance == 0 or not topic.previous.metrics else None
+            topic.aspects = (
+                topic.aspects.replace("ttm", "")
+                if topic.previous.metrics and cues.metrics[-1] in ("pe_ttm", "pb")
+                else topic.aspects
+            )
+        topic.metrics, topic.stale = cues.metrics, False
+    if "polarity" in said:
+        topic.loss = said["polarity"] == "negative"
+    if cues.whens and not (ratio and topic.whens and not cues.numerator):
+        topic.whens = [_with_year(when, topic) for when in cues.whens]
+        topic.distance, topic.aspects, topic.window = 0, cues.aspects, None
+    elif "latest" in cues.aspects:
+        topic.whens, topic.aspects, topic.window = (), cues.aspects, None
+    elif cues.aspects and "pe_ttm" not in topic.metrics and _SPANS.intersection(cues.aspects.split()):
+        # The TTM of PE(TTM) says nothing of the figures after it.
+        topic.aspects = cues.aspects
+    if "window" in said:
+        topic.window = said["window"]
+    if said.get("owner") == "self":
+        topic.companies = () if ELSEWHERE in topic.companies else topic.companies
+        topic.doubt = False
+    if cues.companies and not cues.compared:
+        # "As the industry recovered, revenue rose" is not about the industry.
+        named = said.get("company") == ELSEWHERE or said.get("owner") == "rival"
+        if figures or cues.metrics or ELSEWHERE not in cues.companies or named:
+            topic.companies, topic.doubt = cues.companies, False
+        else:
+            topic.doubt = True
+    elif cues.stranger and figures:
+        topic.doubt = True
+    stance = said.get("stance")
+    if stance == "guidance" or (stance == "forecast" and topic.stance != "guidance"):
+        topic.stance = stance
+    elif stance == "actual" or ("latest" in cues.aspects and topic.stance == "spillover"):
+        topic.stance = None
+    if "unit" in said and not figures:
+        topic.unit = said["unit"]
+
+
+def _with_year(when: When, topic: Topic) -> When:
+    if when.dated or not topic.whens or not topic.whens[-1].dated:
+        return when
+    last = topic.whens[-1]
+    close = topic.distance < 2 and last.part not in (None, "FY") and last.borrowed != "earlier"
+    borrowed = "sentence" if close else "earlier"
+    return when._replace(year=last.year, years_ago=last.years_ago, borrowed=borrowed)
