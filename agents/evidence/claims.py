@@ -1,5 +1,6 @@
 """Turns each number into a claim: whose, which metric, when, and whether a level, a change or a ratio."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -13,6 +14,8 @@ from agents.evidence.topic import Topic, inherit
 from agents.evidence.when import When
 
 _Item = TypeVar("_Item")
+# How many characters may part a figure from a denial that names no speaker.
+_BESIDE = 8
 
 
 @dataclass(slots=True)
@@ -40,6 +43,8 @@ class Claim:
     # forecast, guidance, or "spillover" from a forecast earlier on.
     stance: str | None = None
     window: str | None = None
+    # Reported as an opponent's figure.
+    attributed: bool = False
     denied: bool = False
 
 
@@ -236,14 +241,18 @@ def _complete(number: Number, last: Number, said: dict[str, str], topic: Topic) 
 
 
 def _deny(sentence: Sequence[Clause], claims: list[Claim], first: int, previous: int) -> None:
-    """Mark the figures that "is wrong" refers to: those before it here, or else in the sentence before."""
+    """Mark the figures that "is wrong" refers to. In "revenue is 14bn, so the bear is wrong", it is none."""
     tokens = (token for clause in sentence for token in clause.tokens)
-    stances = [(token.start, token.roles["stance"]) for token in tokens if "stance" in token.roles]
-    quoting = False
-    for at, stance in stances:
-        if stance == "wrong" or (stance == "actual" and quoting):
-            here = [claim for claim in claims[first:] if claim.number.start < at]
-            for claim in here or claims[previous:first]:
-                claim.denied = True
-            return
-        quoting = quoting or stance == "claimed"
+    stances = {token.start: token.roles["stance"] for token in tokens if "stance" in token.roles}
+    if not stances:
+        return
+    quoting = next((at for at, stance in stances.items() if stance == "claimed"), math.inf)
+    for claim in claims[first:]:
+        claim.attributed = quoting < claim.number.start
+    at = next((at for at, stance in stances.items() if stance in ("wrong", "actual")), None)
+    if at is None:
+        return
+    here = [claim for claim in claims[first:] if claim.number.start < at]
+    for claim in here or claims[previous:first]:
+        beside = bool(here) and stances[at] == "wrong" and at - claim.number.end <= _BESIDE and quoting > at
+        claim.denied = claim.denied or claim.attributed or beside

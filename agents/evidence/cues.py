@@ -60,6 +60,8 @@ def read_lead(tokens: Sequence[Token], text: str) -> Cues:
         if kind == "unknown":
             cues.doubt = True
             said.pop("bound", None)
+            if said.get("stance") == "not":
+                del said["stance"]
             last = listed = ""
             continue
         link = roles.get("link")
@@ -147,10 +149,12 @@ def _look_for_owner(cues: Cues, before: Sequence[Token], text: str) -> None:
             word = text[token.start : token.end]
             # An English name for the subject is not in the pack, so a capital proves nothing.
             named = word.islower() if word.isascii() else 1 < len(word) <= _LONGEST_NAME
+            # 茅台酒 is a product of 茅台.
+            named = named or any(each.kind == "company" and each.end == token.start for each in before)
             # Before a colon they are more often a caption.
             if close and named and text[token.end : token.end + 3].lstrip("* ")[:1] not in (":", "："):
                 cues.companies = [ELSEWHERE]
-            cues.stranger = len(word) > 1
+            cues.stranger = True
             return
         if token.kind != "period" and roles.get("link") != "of" and "aspect" not in roles:
             if "plain" not in roles or "owner" in roles:
@@ -234,7 +238,8 @@ def read_trail(cues: Cues, tokens: Sequence[Token], text: str) -> None:
 def _names_the_figure(tokens: Sequence[Token], index: int, text: str) -> bool:
     before = [token for token in tokens[max(0, index - 3) : index] if "base" not in token.roles]
     if text[tokens[index].start].isalpha() and not text[tokens[index].start].isascii():
-        return bool(before) and before[0].roles.get("link") == "of"
+        closes = index == len(tokens) - 1 and all("after" in token.roles for token in tokens[:index])
+        return closes or (bool(before) and before[0].roles.get("link") == "of")
     return not before
 
 

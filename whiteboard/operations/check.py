@@ -1,6 +1,7 @@
 """Checks the figures in notes that the operator brings."""
 
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -62,7 +63,10 @@ def _pages(path: Path) -> Sequence[str]:
 
 
 def read_note(path: Path) -> str:
-    text = "\n\n".join(_pages(path))
+    # One character for one, so that offsets hold.
+    text = re.sub(r"\r(?!\n)", "\n", "\n\n".join(_pages(path)))
+    if not text.strip():
+        raise BadInput(f"{path} 中没有文字。", f"{path} holds no text.")
     if len(text) > MOST_CHARACTERS:
         raise BadInput(
             f"{path} 超过 {MOST_CHARACTERS:,} 个字符，请拆分后再核对。",

@@ -153,6 +153,11 @@ def test_a_figure_quoted_to_deny_it_does_not_count_against_the_writer():
     assert contradicted(checked) == []
     assert evidence(checked) == {"revenue@2024Q3"}
     assert len(contradicted(check("空方说得不对，2024Q3营收实际为9.8亿元。", [MAKER]))) == 1
+    assert len(contradicted(check("2024Q3营收14.06亿元，空方的担忧不成立。", [MAKER]))) == 1
+
+
+def test_a_product_named_after_the_company_is_not_the_company():
+    assert statuses("岚岫牌收入9.1亿元。") == ["unverified"]
 
 
 def test_forged_marks_and_fact_ids_prove_nothing():

@@ -39,6 +39,10 @@ def test_a_stock_is_checked_as_of_its_cut_off(run):
         assert (result.exit_code, json.loads(result.stdout)[0]["figures"][0]["status"]) == (0, status)
 
 
+def test_an_empty_note_does_not_pass(run):
+    assert run(" \n", "--pack", PACKS).exit_code == 2
+
+
 def test_a_documents_figure_names_the_document(run, tmp_path):
     (tmp_path / "call.txt").write_text("在手订单21.5亿元。", encoding="utf-8")
     assert "call.txt" in run("在手订单21.5亿元。", "--pack", PACKS, "--doc", "call.txt").stdout
