@@ -32,7 +32,7 @@ def argue(desk: Desk, job: Job) -> Outcome:
     answer = speaker.speak(
         "speech",
         reply,
-        lambda: reply.model_validate(by_rules.speech(dossier.packs[0], side, phase, record, lang)),
+        lambda: reply.model_construct(**by_rules.speech(dossier.packs[0], side, phase, record, lang)),
         folder=FOLDER,
         temperature=TEMPERATURE,
         # A wrong figure stays in the record, marked, for the opponent to attack and its author to admit.
@@ -96,7 +96,9 @@ def _from_prose(speaker: Speaker, text: str, *, needs_digest: bool) -> tuple[lis
             answer = speaker.read(
                 "digest",
                 reply,
-                lambda: reply(points=[sentence.text for sentence in kept[: replies.MOST_POINTS]]),
+                lambda: reply.model_construct(
+                    points=[sentence.text for sentence in kept[: replies.MOST_POINTS]]
+                ),
                 folder=FOLDER,
                 kind="digest",
                 speech=prose.said.text,

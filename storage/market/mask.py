@@ -12,7 +12,7 @@ from storage.text import Text
 NAME = "样本公司"
 CODE = "990000"
 # Every cut-off lands in this year or the next three, so the masked year says little of the real one.
-FIRST_YEAR = 2032
+FIRST_YEAR = 2036
 
 _YEAR = re.compile(r"(?<![\d.])(?:19|20)\d\d(?=-\d\d|Q[1-4]|H1|-9M|FY| ?年)")
 _REPORT = re.compile(

@@ -20,6 +20,8 @@ MOST_LINE_CHARS = 100_000
 HEADER_WITHIN = 30
 
 _SEPARATORS = re.compile(r"[,\t;|、]")
+# A space that parts two entries, and not one inside a name such as 万 科A.
+_GAP = re.compile(r"(?<=\d) +| +(?=[A-Za-z.]{0,3}\d)|(?<=\.[A-Za-z]{2}) +|(?<=[一-鿿][一-鿿A]) +(?=\S\S)")
 _REMARK = re.compile(r"#|//|数据来源|sep=", re.IGNORECASE)
 _TITLE = re.compile(r"股票|自选|列表|名单|成分|导出|stock|list|export|universe|code", re.IGNORECASE)
 # Tongdaxin's watchlists put the exchange's number before the code.
@@ -56,9 +58,8 @@ def read_stock_list(path: Path, source: Source) -> list[Company]:
 def _cells(row: Row) -> list[str]:
     if isinstance(row, str):
         text = fold(row.replace("\t", ",")).rstrip("\x1a").partition(" #")[0]
-        # Without a separator, a space parts codes; but one may also stand inside a name, as in 万 科A.
-        if not _SEPARATORS.search(text) and re.search(r"\d|代码", text):
-            text = re.sub(r"(?<=\d|码|称) +| +(?=\d|代码|[A-Za-z]{2}\.?\d)|(?<=\.[A-Za-z]{2}) +", ",", text)
+        if not _SEPARATORS.search(text):
+            text = _GAP.sub(",", text)
         row = next(csv.reader([_SEPARATORS.sub(",", text)], skipinitialspace=True), [])
     return [fold(cell) for cell in row]
 

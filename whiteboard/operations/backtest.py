@@ -10,6 +10,7 @@ from agents.models.protocol import RULES
 from storage.errors import BadInput
 from storage.frozen import Frozen
 from storage.market.cutoff import parse_cutoff
+from storage.market.names import resolve
 from storage.market.stock_list import read_stock_list
 from whiteboard.app import App
 from whiteboard.engine.records import NewSession, Priority
@@ -45,14 +46,21 @@ class Planned(Frozen):
     estimate: Estimate
 
 
-def plan(app: App, stocks: Path, dates: str, horizon: int = HORIZON, *, mask: bool = True) -> Planned:
+def plan(
+    app: App, stocks: Path | Sequence[str], dates: str, horizon: int = HORIZON, *, mask: bool = True
+) -> Planned:
     """Nothing is stored or spent until the session is given to `app.engine.open`."""
     if not 1 <= horizon <= LONGEST_HORIZON:
         raise BadInput(
             f"--horizon 须在 1 到 {LONGEST_HORIZON} 个交易日之间。",
             f"--horizon must be from 1 to {LONGEST_HORIZON} trading days.",
         )
-    days, companies = read_dates(dates), read_stock_list(stocks, app.source())
+    days, source = read_dates(dates), app.source()
+    if isinstance(stocks, Path):
+        name, companies = stocks.name, read_stock_list(stocks, source)
+    else:
+        companies = list(dict.fromkeys(resolve(source, stock) for stock in stocks))
+        name = " ".join(company.code for company in companies[:3]) + " …" * (len(companies) > 3)
     if (count := len(days) * len(companies)) > MOST_SAMPLES:
         raise BadInput(
             f"共 {count:,} 个样本，一次回测最多 {MOST_SAMPLES:,} 个。",
@@ -64,7 +72,7 @@ def plan(app: App, stocks: Path, dates: str, horizon: int = HORIZON, *, mask: bo
     design = Design(horizon=horizon, masked=mask)
     cards = backtest_plan(companies, days, design, lang, single=brief.model_for("judge") != RULES)
     estimate = _estimate(app, brief, len(companies), days)
-    title = f"{stocks.name[:100]} {len(companies)} × {len(days)}"
+    title = f"{name[:100]} {len(companies)} × {len(days)}"
     session = new_session(app, "backtest", brief, cards, Priority.BACKTEST).model_copy(
         update={"title": title}
     )

@@ -1,9 +1,12 @@
 """Opening a debate. Bad input is refused here, before anything is stored or spent."""
 
+from collections.abc import Callable
+
 from committee.debate.cards import MOST_ROUNDS, ROUNDS
 from storage.errors import BadInput
 from storage.market.names import resolve
 from whiteboard.app import App
+from whiteboard.engine.change import Change
 from whiteboard.engine.records import NewSession
 from whiteboard.flows.debate import MOST_REPEATS, Format, debate_plan
 from whiteboard.operations.research import brief_for, new_session
@@ -18,6 +21,7 @@ def debate(
     judge: bool = True,
     repeat: int = 1,
     stream: bool = True,
+    alongside: Callable[[Change], None] | None = None,
 ) -> str:
     """Open a debate on a stock, and return the session's id. `stream` is for when someone watches."""
     if not 1 <= rounds <= MOST_ROUNDS:
@@ -36,7 +40,7 @@ def debate(
     brief = brief_for(app, resolve(app.source(), stock).code, None, as_of, ())
     plan = debate_plan(Format(rounds=rounds, judge=judge, repeat=repeat), app.settings.lang)
     session = new_session(app, "debate", brief.model_copy(update={"stream": stream}), plan)
-    return app.engine.open(with_budget(session, budget(app, repeat * app.settings.max_tokens)))
+    return app.engine.open(with_budget(session, budget(app, repeat * app.settings.max_tokens)), alongside)
 
 
 def budget(app: App, needed: int) -> int:

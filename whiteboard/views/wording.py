@@ -7,7 +7,11 @@ from pathlib import Path
 from storage.text import Lang
 
 
-@cache
 def words_of(view: str, lang: Lang) -> dict[str, str]:
-    entries = tomllib.loads(Path(__file__).with_name(f"{view}.toml").read_text(encoding="utf-8"))
+    return words_in(Path(__file__).with_name(f"{view}.toml"), lang)
+
+
+@cache
+def words_in(path: Path, lang: Lang) -> dict[str, str]:
+    entries = tomllib.loads(path.read_text(encoding="utf-8"))
     return {name: wording[lang] for name, wording in entries.items()}
