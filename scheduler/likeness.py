@@ -6,6 +6,7 @@ or moved, but never exchanged: 毛利率 and 净利率 differ by one character.
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _FILLER = re.compile(
     r"请问|请|研究一下|分析一下|一下|到底|究竟|是否|能否|会不会|[的了吗呢吧啊]|'s\b|\b(?:please|the|an?|of|is|are)\b"
@@ -17,6 +18,7 @@ _TELLING = re.compile(r"[\d.]+|[一二三四五六七八九十半不未无非没
 LEAST_SHARED = 0.8
 
 
+@lru_cache(maxsize=2048)
 def gist(question: str, code: str | None, name: str | None) -> tuple[str, ...]:
     """The question's words, without the stock's name or what is only manner."""
     text, name = (unicodedata.normalize("NFKC", each).lower() for each in (question, name or ""))

@@ -98,12 +98,7 @@ def answered_by(connection: sa.Connection, topic: Topic, at: datetime) -> str | 
         return next((session.id for session in later if session.kind == "research"), None)
     asked = _gist(topic)
     for session in standing(connection, topic.code, at - RECENT):
-        promoted = sa.select(topics.c.question).where(
-            topics.c.session == session.id, topics.c.status == "promoted"
-        )
-        # A title is the stock and the question, but may be cut short.
-        question = connection.scalar(promoted) or session.title
-        if session.kind == "research" and alike(asked, gist(question, topic.code, topic.name)):
+        if session.kind == "research" and alike(asked, gist(session.question, topic.code, topic.name)):
             return str(session.id)
     return None
 

@@ -7,19 +7,24 @@ from typing import Any
 import sqlalchemy as sa
 
 from storage.clock import SHANGHAI
-from storage.tables.schedule import outdated_reports
+from storage.tables.schedule import outdated_reports, topics
 from storage.tables.sessions import sessions
 
 Session = sa.Row[*tuple[Any, ...]]
 
 # A running session counts, since it will end with a report on the pack that it has frozen.
 _REPORTS = sa.select(
-    *(sessions.c[name] for name in ("id", "kind", "code", "name", "title", "as_of", "created_at"))
+    *(sessions.c[name] for name in ("id", "kind", "code", "name", "as_of", "created_at"))
 ).where(
     sessions.c.kind.in_(("research", "debate", "committee")),
     sessions.c.status.in_(("running", "completed", "partial")),
 )
-_STANDING = _REPORTS.where(~sa.exists().where(outdated_reports.c.session == sessions.c.id))
+_STANDING = (
+    # A title is the stock and the question, but may be cut short.
+    _REPORTS.add_columns(sa.func.coalesce(topics.c.question, sessions.c.title).label("question"))
+    .outerjoin(topics, sa.and_(topics.c.session == sessions.c.id, topics.c.status == "promoted"))
+    .where(~sa.exists().where(outdated_reports.c.session == sessions.c.id))
+)
 
 
 def standing(connection: sa.Connection, code: str | None, since: datetime | None = None) -> list[Session]:

@@ -139,9 +139,9 @@ def check_watches(data: Data = None, lang: Language = None, as_json: Json = Fals
 
 
 @schedule.command("on")
-def turn_on(lang: Language = None, as_json: Json = False) -> None:
-    """Let `serve` and `scheduler` open sessions, and say what they may spend."""
-    with running(as_json, lang=lang) as app:
+def turn_on(model: ModelName = None, data: Data = None, lang: Language = None, as_json: Json = False) -> None:
+    """Let `serve` and `scheduler` open sessions, and say what they may spend. They use their own settings."""
+    with running(as_json, model=model, data=data, lang=lang) as app:
         from whiteboard.cli.schedule_text import print_status
         from whiteboard.operations import schedule as operations
 
@@ -185,9 +185,11 @@ def scheduler(
         from contextlib import ExitStack, suppress
         from threading import Event
 
+        from whiteboard import logs
         from whiteboard.cli.schedule_text import print_status
         from whiteboard.operations import schedule as operations
 
+        logs.configure(app.settings)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with ExitStack() as stack, suppress(KeyboardInterrupt):
             stack.callback(operations.start(app))

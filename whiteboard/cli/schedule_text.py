@@ -39,8 +39,8 @@ def print_pitched(topic: Topic, lang: Lang) -> None:
 def print_topics(topics: Sequence[Topic], lang: Lang) -> None:
     rows = [
         [
-            topic.id,
-            f"{TOPIC_STATES[topic.status][lang]} {topic.session or topic.merged_into or ''}",
+            "\n→ ".join(filter(None, (topic.id, topic.session or topic.merged_into))),
+            TOPIC_STATES[topic.status][lang],
             str(topic.priority),
             ORIGINS[topic.source][lang],
             _when(topic.expires_at),

@@ -78,7 +78,9 @@ def choose(desk: Desk, job: Job) -> Outcome:
 
     bare = Dossier(lang=lang)
     speaker = Speaker(desk, job, bare.model_copy(update={"prefix": prefix(bare, brief, lang)}))
-    shape = shaped(Known, code=one_of(company.code for company in drawn), question=words(60, lang))
+    shape: type[Choice] = shaped(
+        Known, code=one_of(company.code for company in drawn), question=words(60, lang)
+    )
     choice = speaker.speak(
         SEED, shape, lambda: Choice(code=drawn[0].code), temperature=1, companies=drawn
     ).value

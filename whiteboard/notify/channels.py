@@ -38,8 +38,11 @@ def inert(text: str) -> str:
 
 def connect(name: str, channel: Channel) -> Send:
     """Check a channel's settings, without contacting it."""
-    # These libraries log the addresses that they request.
-    for library in ("apprise", "httpx", "httpcore", "urllib3"):
+    # These libraries log the addresses that they request. Apprise's log is still read for error codes.
+    apprise = logging.getLogger("apprise")
+    apprise.setLevel(logging.WARNING)
+    apprise.propagate = False
+    for library in ("httpx", "httpcore", "urllib3"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
     url = channel.url.get_secret_value().strip()
     try:

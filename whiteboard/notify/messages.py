@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from scheduler import budget, pool
 from storage.clock import SHANGHAI
-from storage.tables.outbox import outbox
+from storage.tables.institute import resolutions, tickets
 from storage.tables.schedule import outdated_reports
 from storage.tables.sessions import cards, sessions
 from storage.text import Lang, Text
@@ -72,24 +72,23 @@ def digest(connection: sa.Connection, at: datetime, lang: Lang) -> Message:
     stale = connection.execute(
         sa.select(outdated_reports.c.code, outdated_reports.c.title).where(outdated_reports.c.at >= since)
     ).all()
-    ticketed = sa.select(sa.func.count()).where(
-        outbox.c.event == "ticket.opened", outbox.c.created_at >= since
+    unresolved = sa.select(sa.func.count(tickets.c.id.distinct())).where(
+        ~tickets.c.fictional, tickets.c.id.not_in(sa.select(resolutions.c.ticket_id))
     )
     finished = sum(session.status == "completed" for session in ended)
     counts: dict[str, JsonValue] = {
         "finished": finished,
         "failed": len(ended) - finished,
-        "ticketed": connection.scalar(ticketed),
+        "open_tickets": connection.scalar(unresolved),
         "outdated": len(stale),
         "topics": pool.size(connection, at),
         "tokens": budget.spending(connection, at).spent,
     }
     overview = Text(
-        zh="过去 24 小时：完成 {finished} 个会话，失败或部分完成 {failed} 个，{ticketed} 个留下工单，"
-        "{outdated} 份报告已过时。选题池有 {topics} 个选题，今日无人值守已用 {tokens:,} token。",
-        en="Last 24 hours: {finished} sessions finished, {failed} failed or partial, "
-        "{ticketed} left tickets, {outdated} reports outdated. Topics in the pool: {topics}. "
-        "Unattended tokens today: {tokens:,}.",
+        zh="过去 24 小时：完成 {finished} 个会话，失败或部分完成 {failed} 个，{outdated} 份报告已过时。"
+        "待处理工单 {open_tickets} 张，选题 {topics} 个，今日无人值守已用 {tokens:,} token。",
+        en="Last 24 hours: {finished} sessions finished, {failed} failed or partial, {outdated} outdated. "
+        "Open tickets: {open_tickets}. Topics: {topics}. Unattended tokens today: {tokens:,}.",
     )
     outdated = Text(zh="已过时", en="Outdated")[lang]
     lines = [

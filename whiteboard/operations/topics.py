@@ -8,14 +8,18 @@ from storage.clock import now
 from storage.errors import BadInput
 from storage.library.documents import clean
 from storage.market.names import looks_like_stock, mentioned, resolve, tidy
+from storage.tables.schedule import topics
 from whiteboard.app import App
+from whiteboard.operations.idempotency import Claim
 
 LONGEST = 1000
 PRIORITY = 50
 MOST_DAYS = 365
 
 
-def add(app: App, text: str, priority: int = PRIORITY, days: float | None = None) -> Topic:
+def add(
+    app: App, text: str, priority: int = PRIORITY, days: float | None = None, claim: Claim | None = None
+) -> Topic:
     """Pitch a stock or a question. The topic returned says if it was merged instead."""
     if len(text) > LONGEST or not (text := clean(text)):
         raise BadInput(
@@ -40,7 +44,16 @@ def add(app: App, text: str, priority: int = PRIORITY, days: float | None = None
         priority=priority,
     )
     with app.db.write() as connection:
-        return pool.add(connection, pitch, now(), life=timedelta(days=days) if days else None)
+        topic = pool.add(connection, pitch, now(), life=timedelta(days=days) if days else None)
+        if claim:
+            claim(connection, topic.id)
+    return topic
+
+
+def find(app: App, topic_id: str) -> Topic:
+    with app.db.read() as connection:
+        row = connection.execute(topics.select().where(topics.c.id == topic_id)).mappings().one()
+    return Topic.model_validate(row)
 
 
 def pending(app: App, limit: int = 100, offset: int = 0) -> list[Topic]:

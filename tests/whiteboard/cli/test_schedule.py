@@ -1,0 +1,64 @@
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+
+def test_a_topic_goes_from_the_pool_to_a_finished_session(run):
+    topic = run("topics", "add", "示例精工", "--json")
+    assert run("topics", "list", "--json") == [topic]
+    tick = run("tick", "--at", "2025-03-03T10:15+08:00", "--model", "rules", "--json")
+    assert tick["action"] == "promoted"
+    assert run("show", tick["session"], "--json")["status"] == "running"
+    assert run("resume", tick["session"], "--json")["status"] == "completed"
+    assert run("schedule", "status", "--json")["ticks"] == [tick]
+    assert tick["session"] in run("topics", "list", "--all").stdout
+
+
+def test_an_empty_pool_off_the_hour_is_silent_and_needs_no_model(run):
+    assert run("tick", "--at", "2025-03-03T10:30").output == ""
+    assert (
+        run("tick", "--at", "2025-03-03T10:45", "--json").items()
+        >= {"action": "none", "session": None}.items()
+    )
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("topics", "add", "609999"),
+        ("topics", "add", " "),
+        ("topics", "add", "问" * 1001),
+        ("topics", "add", "609901", "--priority", "101"),
+        ("topics", "add", "609901", "--days", "nan"),
+        ("topics", "remove", "t0"),
+        ("watch", "add", "609901", "示例精攻"),
+        ("watch", "remove", "609901"),
+        ("tick", "--at", "soon"),
+        ("schedule", "on"),
+        ("notify", "test"),
+    ],
+)
+def test_bad_input_is_refused_and_stores_nothing(run, command):
+    assert run(*command, "--json", code=2)["error"]
+    assert run("topics", "list", "--all", "--json") == run("watch", "list", "--json") == []
+    assert run("schedule", "status", "--json")["state"] == "unset"
+
+
+def test_turning_on_says_what_may_be_spent(run, monkeypatch):
+    monkeypatch.setenv("WHITEBOARD_MODEL", "rules")
+    assert "3,000,000 tokens a day" in run("schedule", "on", "--lang", "en").stdout
+
+
+@pytest.mark.parametrize("paused", [False, True])
+def test_the_scheduler_process_turns_on_unless_paused_and_stops_cleanly(run, paused):
+    if paused:
+        run("schedule", "off")
+    command = [sys.executable, "-m", "whiteboard", "scheduler", "--model", "rules", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        status = json.loads("".join(iter(process.stdout.readline, "}\n")) + "}")
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(20) == 0
+    assert status["state"] == ("paused" if paused else "on")
