@@ -3,10 +3,12 @@
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from threading import Lock
 from typing import Any
+from weakref import WeakValueDictionary
 
 import sqlalchemy as sa
 from pydantic_core import from_json, to_json
@@ -18,8 +20,8 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 
 
 class Database:
-    def __init__(self, url: str) -> None:
-        """Connect, and bring the schema up to date."""
+    def __init__(self, url: str, frozen_seconds: float = 15) -> None:
+        """Connect, and bring the schema up to date. PostgreSQL ends a transaction that idles that long."""
         try:
             parsed = sa.make_url(url)
         except (ArgumentError, ValueError):
@@ -40,9 +42,12 @@ class Database:
             json_deserializer=from_json,
             connect_args={"timeout": 60} if self.sqlite else {"connect_timeout": 10},
         )
-        sa.event.listen(self._pool, "connect", _tune_sqlite if self.sqlite else _tune_postgresql)
+        sa.event.listen(
+            self._pool, "connect", _tune_sqlite if self.sqlite else partial(_tune_postgresql, frozen_seconds)
+        )
         # Threads queue here rather than in SQLite's busy handler, which sleeps.
         self._writing = Lock()
+        self._turns: WeakValueDictionary[str, Lock] = WeakValueDictionary()
         self._migrate()
 
     @contextmanager
@@ -75,6 +80,17 @@ class Database:
         else:
             with self.read() as connection, connection.begin():
                 yield connection
+
+    def turn(self, name: str) -> AbstractContextManager[object]:
+        """Hold this around a transaction that locks `name`, so that a process has one such at a time.
+
+        Otherwise waiters fill the pool; and if the process freezes, each of them is granted the lock in
+        turn, and keeps it from the whole cluster for `frozen_seconds`.
+        """
+        if self.sqlite:
+            return nullcontext()
+        with self._writing:
+            return self._turns.setdefault(name, Lock())
 
     def close(self) -> None:
         self._pool.dispose()
@@ -141,7 +157,7 @@ def _tune_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA foreign_keys=ON")
 
 
-def _tune_postgresql(connection: Any, _record: object) -> None:
+def _tune_postgresql(frozen_seconds: float, connection: Any, _record: object) -> None:
     # A frozen worker must not keep a session's row locked.
-    connection.execute("SET idle_in_transaction_session_timeout = '15s'")
+    connection.execute(f"SET idle_in_transaction_session_timeout = {round(frozen_seconds * 1000)}")
     connection.commit()

@@ -84,7 +84,10 @@ class App:
         from storage.db import Database
 
         url = self.settings.database_url
-        return Database(url.get_secret_value() if url else f"sqlite:///{self.home / 'whiteboard.db'}")
+        return Database(
+            url.get_secret_value() if url else f"sqlite:///{self.home / 'whiteboard.db'}",
+            min(15, max(3, self.settings.lease_seconds)),
+        )
 
     @part
     def store(self) -> Store:

@@ -82,7 +82,12 @@ class Broker:
             drain()
             state.should_stop = 0
 
-        self._celery.task(name=TASK)(lambda card_id: run_card(card_id))
+        @self._celery.task(name=TASK, shared=False)
+        def run(card_id: str) -> None:
+            run_card(card_id)
+
+        # The pool's threads look tasks up in the default app.
+        self._celery.set_default()
         # Not Celery's Worker, which takes over logging and signals and prints to standard output.
         worker = WorkController(
             app=self._celery,

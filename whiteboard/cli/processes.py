@@ -23,7 +23,7 @@ def worker(
         if app.broker is None:
             raise BadInput(
                 "worker 需要 WHITEBOARD_BROKER_URL（redis://…）。不设置时，卡片由命令自己运行。",
-                "A worker needs WHITEBOARD_BROKER_URL (redis://…). Without one, commands run their own cards.",
+                "A worker needs WHITEBOARD_BROKER_URL (redis://…). Without it, commands run their cards.",
             )
         logs.configure(app.settings)
         app.models.warm()

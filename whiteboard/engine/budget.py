@@ -129,14 +129,15 @@ class CardMeter:
         self._ledger.patiently(self._give_back)()
 
     def _take(self, provider: str, slots: int, tokens: int, cost: float | None) -> bool:
-        with self._ledger.change(session_of(self._card.id)) as change:
+        ledger, name = self._ledger, f"provider {provider}"
+        with ledger.db.turn(name), ledger.change(session_of(self._card.id)) as change:
             card = change.connection.execute(_READ, self._held).first()
             if card is None or card.status != "running" or self._stop.is_set():
                 raise Stopped
             transitions.charge(change, card.telemetry, self.trace.usage)
             if spent := _overspent(change, tokens, cost):
                 raise spent
-            lock(change.connection, f"provider {provider}")
+            lock(change.connection, name)
             calling = change.connection.execute(_CALLING, {"card": self._card.id}).all()
             ours = [call for call in calling if call.session_id == change.session_id]
             ours += change.connection.execute(_AWAY, {"session": change.session_id, "card": self._card.id})

@@ -56,7 +56,7 @@ class Ledger:
 
     @contextmanager
     def change(self, session_id: str, first_row: Mapping[str, Any] | None = None) -> Iterator[Change]:
-        with self.db.write() as connection:
+        with self.db.turn(session_id), self.db.write() as connection:
             if first_row:
                 connection.execute(sa.insert(sessions), first_row)
             change = Change(connection, session_id, self.clock())

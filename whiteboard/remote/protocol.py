@@ -3,7 +3,7 @@
 from typing import Literal
 
 from pydantic import Field, SecretStr
-from standardwebhooks import EmptyWebhookSecretError, Webhook
+from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook
 
 from agents.models.protocol import Message, Prompt, Reply, Schema
 from storage.errors import BadInput

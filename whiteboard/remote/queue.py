@@ -1,7 +1,8 @@
-"""A runner's jobs. Pending ones are in memory, as a desk sends them again; replies are on disk, being paid for."""
+"""A runner's jobs. Replies are paid for, so they go to disk. Pending jobs do not: a desk sends them again."""
 
 import itertools
 import logging
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -42,7 +43,7 @@ class Queue:
         self._replies = FolderStore(folder)
         self._finished = finished
         self._pending: dict[str, Pending] = {}
-        self._running: dict[str, Pending] = {}
+        self._running: set[str] = set()
         self._lock = Lock()
         self._arrival = itertools.count()
         self._prune_at = 0.0
@@ -75,17 +76,21 @@ class Queue:
                 job.stop.set()
             self._replies.delete(job_id)
 
-    def drain(self) -> None:
+    def drain(self, call_off: bool = False) -> None:
         """Start nothing more, and wait for the jobs that are running."""
         self._threads.stop()
-        while self._running:
+        for job_id in list(self._running) if call_off else ():
+            self.cancel(job_id)
+        # A program that is called off is killed at once, but a model's call cannot be interrupted.
+        until = time.monotonic() + (1 if call_off else math.inf)
+        while self._running and time.monotonic() < until:
             time.sleep(0.02)
 
     def _run(self, job_id: str) -> None:
         with self._lock:
             if (job := self._pending.get(job_id)) is None:
                 return
-            self._running[job_id] = job
+            self._running.add(job_id)
         try:
             reply = self._answer(job_id, job)
             with self._lock:
@@ -100,7 +105,7 @@ class Queue:
             # It stays pending: forgetting it would have the desk send it, and pay for it, again and again.
             log.error("a reply could not be saved: %s", error, extra={"job": job_id})
         finally:
-            self._running.pop(job_id, None)
+            self._running.discard(job_id)
 
     def _answer(self, job_id: str, job: Pending) -> Reply:
         if (left := job.deadline - time.monotonic()) <= 0:

@@ -3,9 +3,9 @@
 import hmac
 import logging
 import secrets
+import signal
 import socket
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from threading import Thread
 from typing import Annotated
 
@@ -69,12 +69,7 @@ def api(queue: Queue, token: str) -> FastAPI:
     def cancel(job_id: JobId) -> None:
         queue.cancel(job_id)
 
-    @asynccontextmanager
-    async def lifespan(_server: FastAPI) -> AsyncIterator[None]:
-        yield
-        await run_in_threadpool(queue.drain)
-
-    server = FastAPI(openapi_url=None, lifespan=lifespan)
+    server = FastAPI(openapi_url=None)
     server.include_router(routes)
     return server
 
@@ -118,8 +113,8 @@ def serve(
     token = settings.runner_token.get_secret_value().strip() if settings.runner_token else ""
     if len(token) < SHORTEST_TOKEN:
         raise BadInput(
-            f"请把 WHITEBOARD_RUNNER_TOKEN 设为至少 {SHORTEST_TOKEN} 个字符，例如 openssl rand -hex 24 的输出。",
-            f"Set WHITEBOARD_RUNNER_TOKEN to at least {SHORTEST_TOKEN} characters, as from `openssl rand -hex 24`.",
+            f"请把 WHITEBOARD_RUNNER_TOKEN 设为至少 {SHORTEST_TOKEN} 个字符（openssl rand -hex 24）。",
+            f"Set WHITEBOARD_RUNNER_TOKEN to {SHORTEST_TOKEN} characters or more (openssl rand -hex 24).",
         )
     finished = _callbacks(app, callback_url)
     queue = Queue(_agent(app, command), app.home / "runner", at_once, finished)
@@ -130,8 +125,22 @@ def serve(
     except OSError as error:
         cause = f"{host}:{port}: {error.strerror}"
         raise BadInput(f"无法监听 {cause}", f"Cannot listen on {cause}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    config = uvicorn.Config(
+        api(queue, token), log_config=None, log_level="warning", timeout_graceful_shutdown=5
+    )
+    server = uvicorn.Server(config)
+    # uvicorn raises its signal again once it has stopped, which would end the jobs that are running.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, server.handle_exit)
     log.info("runner ready", extra={"host": host, "port": listener.getsockname()[1]})
-    uvicorn.Server(uvicorn.Config(api(queue, token), log_config=None, access_log=False)).run([listener])
+    server.run([listener])
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        queue.drain()
+    except KeyboardInterrupt:
+        queue.drain(call_off=True)
 
 
 def _agent(app: App, command: str | None) -> Agent:
@@ -140,7 +149,7 @@ def _agent(app: App, command: str | None) -> Agent:
     if (name := app.settings.model) is None or name == RULES:
         raise BadInput(
             "请用 --model 指定一个 litellm 模型，或用 --command 指定一个程序。规则模型不能远程运行。",
-            "Give a litellm model with --model, or a program with --command. The rules model cannot run remotely.",
+            "Give a litellm model with --model, or a program with --command. `rules` cannot run remotely.",
         )
     return model_agent(name, app.settings.model_options.get(name, {}), app.settings.call_seconds)
 
