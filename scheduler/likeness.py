@@ -6,6 +6,7 @@ or moved, but never exchanged: 毛利率 and 净利率 differ by one character.
 
 import re
 import unicodedata
+from collections import Counter
 from functools import lru_cache
 
 _FILLER = re.compile(
@@ -33,11 +34,6 @@ def gist(question: str, code: str | None, name: str | None) -> tuple[str, ...]:
 
 def alike(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
     shorter, longer = sorted((one, other), key=len)
-    if len(shorter) < LEAST_SHARED * len(longer):
+    if len(shorter) < LEAST_SHARED * len(longer) or Counter(shorter) - Counter(longer):
         return False
-    extra = list(longer)
-    for word in shorter:
-        if word not in extra:
-            return False
-        extra.remove(word)
     return list(filter(_TELLING.fullmatch, one)) == list(filter(_TELLING.fullmatch, other))

@@ -38,10 +38,7 @@ def inert(text: str) -> str:
 
 def connect(name: str, channel: Channel) -> Send:
     """Check a channel's settings, without contacting it."""
-    # These libraries log the addresses that they request. Apprise's log is still read for error codes.
-    apprise = logging.getLogger("apprise")
-    apprise.setLevel(logging.WARNING)
-    apprise.propagate = False
+    # These libraries log the addresses that they request.
     for library in ("httpx", "httpcore", "urllib3"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
     url = channel.url.get_secret_value().strip()
@@ -99,6 +96,10 @@ def _post(
 def _service(url: str) -> Send | None:
     from apprise import Apprise, AppriseAsset, NotifyFormat
 
+    # Its warnings may quote the far end. They are read for error codes, and go no further.
+    log = logging.getLogger("apprise")
+    log.setLevel(logging.WARNING)
+    log.propagate = False
     sender = Apprise(asset=AppriseAsset(app_id="Whiteboard", app_desc="Whiteboard", async_mode=False))
     # The last value of an option wins, so no address can turn the text into Markdown or HTML.
     plain = f"{url}{'&' if '?' in url else '?'}format=text&overflow=split&emojis=no"

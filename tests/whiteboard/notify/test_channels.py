@@ -1,3 +1,4 @@
+import io
 import json
 import logging
 import re
@@ -55,11 +56,13 @@ def test_chats_get_plain_text_without_mentions_or_links(receiver, url, options):
 
 
 @pytest.mark.parametrize("url", CHATS)
-def test_a_refusal_under_status_200_is_a_failure_that_names_no_secret(receiver, url, caplog):
+def test_a_refusal_under_status_200_is_a_failure_that_names_no_secret(receiver, url, caplog, monkeypatch):
     caplog.set_level(logging.DEBUG)
+    # caplog also listens to loggers that do not propagate, which a process's own log does not.
+    monkeypatch.setattr(logging.root, "handlers", [logging.StreamHandler(log := io.StringIO())])
     receiver.answer = b'{"errcode": 310000, "code": 310000, "msg": "bad token hunter2"}'
     assert send(url) == "error 310000"
-    assert "hunter2" not in caplog.text
+    assert "hunter2" not in log.getvalue()
 
 
 def test_a_long_message_fits_wecoms_2048_bytes(receiver):
