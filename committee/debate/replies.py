@@ -55,7 +55,8 @@ def speech(side: Side, phase: Phase, lang: Lang) -> type[Spoken]:
         fields = {"points": some(words(POINT, lang), MOST_POINTS, 1)}
     fields |= {"conclusion": words(CONCLUSION, lang), "confidence": Confidence}
     # Prose fills none of them, and a side with nothing to say is weighed, not asked again.
-    return create_model("Spoken", __base__=Spoken, **{name: (shape, None) for name, shape in fields.items()})
+    optional: dict[str, Any] = {name: (shape, None) for name, shape in fields.items()}
+    return create_model("Spoken", __base__=Spoken, **optional)
 
 
 @cache

@@ -32,14 +32,14 @@ def read_stock_list(path: Path, source: Source) -> list[Company]:
     """Each company once, in the file's order. A line that names none is refused, never skipped."""
     finder, found = _Finder(source), list[Company]()
     for name, rows in read_sheets(path):
-        lines = list(islice(rows, MOST_LINES + 1))
+        lines: list[Row] = list(islice(rows, MOST_LINES + 1))
         if len(lines) > MOST_LINES or any(len(line) > MOST_LINE_CHARS for line in lines):
             raise BadInput(
                 f"{name} 超过 {MOST_LINES:,} 行，或有一行超过 {MOST_LINE_CHARS:,} 字，不像股票名单。",
                 f"{name} has over {MOST_LINES:,} lines, or one of over {MOST_LINE_CHARS:,} characters, "
                 "which no list of stocks does.",
             )
-        for line, cells in _entries([_cells(row) for row in lines]):
+        for line, cells in _entries(list(_rows(name, lines))):
             try:
                 found += finder.in_row(cells, may_be_title=not found)
             except BadInput as error:
@@ -55,13 +55,27 @@ def read_stock_list(path: Path, source: Source) -> list[Company]:
     return list(dict.fromkeys(found))
 
 
-def _cells(row: Row) -> list[str]:
-    if isinstance(row, str):
-        text = fold(row.replace("\t", ",")).rstrip("\x1a").partition(" #")[0]
-        if not _SEPARATORS.search(text):
-            text = _GAP.sub(",", text)
-        row = next(csv.reader([_SEPARATORS.sub(",", text)], skipinitialspace=True), [])
-    return [fold(cell) for cell in row]
+def _rows(name: str, lines: list[Row]) -> Iterator[list[str]]:
+    """A row of cells for each line. A quoted cell may span several, and empty rows keep the count."""
+    yield from ([fold(cell) for cell in line] for line in lines if isinstance(line, list))
+    texts = (_with_commas(line) for line in lines if isinstance(line, str))
+    reader, done = csv.reader(texts, skipinitialspace=True, strict=True), 0
+    try:
+        for row in reader:
+            yield [fold(cell) for cell in row]
+            yield from [[]] * (reader.line_num - done - 1)
+            done = reader.line_num
+    except csv.Error:
+        raise BadInput(
+            f"{name} 第 {done + 1} 行的引号不成对。", f"{name}, line {done + 1}: bad quoting."
+        ) from None
+
+
+def _with_commas(line: str) -> str:
+    text = fold(line.replace("\t", ",")).rstrip("\x1a")
+    if '"' not in text:
+        text = text.partition(" #")[0]
+    return (_SEPARATORS if _SEPARATORS.search(text) else _GAP).sub(",", text)
 
 
 def _entries(rows: list[list[str]]) -> Iterator[tuple[int, list[str]]]:

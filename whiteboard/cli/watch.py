@@ -25,6 +25,8 @@ STYLES = {"running": "cyan", "completed": "green", "failed": "bold red", "blocke
 # A larger session is shown as a progress bar.
 MOST_LISTED = 60
 EVENTS_AT_ONCE = 1000
+# Finished cards leave the board when a streaming reply would have fewer lines than this.
+LEAST_LINES = 6
 
 
 def card_table(app: App, cards: Sequence[CardView], lang: Lang, notes: dict[str, str] | None = None) -> Table:
@@ -121,7 +123,7 @@ def watching(app: App, session_id: str, lang: Lang) -> Iterator[Callable[[], Non
             events = follower.catch_up()
             transcript.print(events)
             if console.is_terminal:
-                return _board(follower, lang)
+                return _board(follower, lang, console)
             _print_lines(follower, events, lang, console)
             return None
 
@@ -135,13 +137,17 @@ def watching(app: App, session_id: str, lang: Lang) -> Iterator[Callable[[], Non
         update()
 
 
-def _board(follower: Follower, lang: Lang) -> RenderableType:
-    parts: list[RenderableType] = [
-        card_table(follower.app, list(follower.cards.values()), lang, follower.notes)
-    ]
-    for card_id, text in follower.speech.items():
-        if card := follower.cards.get(card_id):
-            parts += [Text(f"\n{printable(card.title)}", "bold"), Text(printable(text[-700:]))]
+def _board(follower: Follower, lang: Lang, console: Console) -> RenderableType:
+    """The cards, and the end of each reply. Rich crops what is taller than the screen from the bottom."""
+    cards = list(follower.cards.values())
+    speaking = [card for card in cards if follower.speech.get(card.id)]
+    if len(cards) + LEAST_LINES * len(speaking) >= console.height:
+        cards = [card for card in cards if card.status != "completed"]
+    parts: list[RenderableType] = [card_table(follower.app, cards, lang, follower.notes)]
+    for card in speaking:
+        room = max(1, (console.height - len(cards) - 1) // len(speaking) - 2)
+        lines = Text(printable(follower.speech[card.id][-700:]).rstrip()).wrap(console, console.width)
+        parts += [Text(f"\n{printable(card.title)}", "bold"), *list(lines)[-room:]]
     return Group(*parts)
 
 

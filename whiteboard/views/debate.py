@@ -87,7 +87,7 @@ class _Writer:
             return
         confidence = self._confidence(result.confidence, verdict.stated_confidence)
         thesis = self.sources.spans(verdict.thesis) if verdict.thesis.text else [words["no_thesis"]]
-        caps = [
+        caps: list[Line] = [
             [Label(words["cap"].format(CONFIDENCES[cap.most][lang]), "warning"), colon, cap.text[lang]]
             for cap in result.caps
         ]

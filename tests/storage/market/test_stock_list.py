@@ -34,6 +34,7 @@ def codes(folder, text, encoding="utf-8"):
         "600519,贵州茅台,白酒\n000002,万科A,地产",
         "自选股 2024-01-05\n序号;名称;代码;最新价\n1;贵州茅台;600519;1700\n2;万科A;2;10.5\n数据来源:通达信",
         'Code\n="600519"\n\'000002\n',
+        '代码,备注\n600519,"持有\n加仓"\n000002,\n',
         "1600519\n0000002\n",
     ],
 )
@@ -58,10 +59,11 @@ def test_a_workbook_is_read(tmp_path):
         ("600519\n平安\n", "line 2.*several"),
         ("1,600519,贵州茅台\n", "line 1.*whether 1 is a code"),
         ("000001.SH\n", "line 1.*000001.SH"),
+        ('600519,"持有\n000002\n', "line 1: bad quoting"),
         ("代码\n\n", "lists no stocks"),
         ("600519\n" * 50_001, "over 50,000 lines"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_line_that_names_no_one_stock_is_refused(tmp_path, text, cause):
     with pytest.raises(BadInput, match=cause):

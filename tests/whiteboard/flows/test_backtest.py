@@ -35,9 +35,8 @@ def server(monkeypatch):
 
 
 def column(path, name):
-    opened = path.open(encoding="utf-8") if path.exists() else gzip.open(f"{path}.gz", "rt", encoding="utf-8")
-    with opened as file:
-        return {row["date"]: row[name] for row in csv.DictReader(file)}
+    data = path.read_bytes() if path.exists() else gzip.decompress(path.with_suffix(".csv.gz").read_bytes())
+    return {row["date"]: row[name] for row in csv.DictReader(data.decode().splitlines())}
 
 
 def test_three_real_returns_agree_with_plain_arithmetic(run, backtest, market):
