@@ -6,10 +6,11 @@ from agents import by_rules
 from agents.desk import Desk
 from agents.dossier import delivered, findings_of, output_of
 from agents.findings import Finding, Reading
+from agents.lookup import look_up
 from agents.memory import comply
 from agents.models.protocol import RULES
 from agents.plan import BudgetSpent, Job, Outcome
-from agents.referrals import refer, requests_field
+from agents.referrals import READING, refer, requests_field
 from agents.replies import one_of, shaped, some, words
 from agents.speaker import Speaker
 from agents.stances import HORIZON, STANCES
@@ -37,6 +38,9 @@ def state_position(desk: Desk, job: Job) -> Outcome:
     assigned = job.spec.params.get("question")
     question = speaker.said(assigned) if isinstance(assigned, str) else None
     reading = dossier.readings.get(job.spec.key, Reading())
+    if question and job.spec.params.get("added"):
+        # The pack card knew nothing of an operator's card, and looked nothing up for it.
+        reading = look_up(desk, speaker.brief, dossier, question.text, READING)
     if job.spec.key in (dossier.readers or ()):
         reading = Reading(facts=reading.facts, passages=dossier.pinned)
     shape = shaped(

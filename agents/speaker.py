@@ -13,6 +13,7 @@ from agents.dossier import Dossier, dossier_of
 from agents.evidence.marks import contradicted
 from agents.evidence.records import Figure
 from agents.findings import Reading, Said
+from agents.instructions import instructions_in
 from agents.lookup import sources_on
 from agents.memory.records import Recall
 from agents.models.protocol import Answer, Message, R, Request
@@ -59,7 +60,7 @@ class Speaker:
         """Answer the prompt file `prompt`. Pass each text of the reply through `said` before keeping it."""
         self._reading = reading or Reading()
         task = prompts.render(prompt, self.job.lang, folder, role=self._role, reading=self._reading, **values)
-        turns = [Message(role="user", content=task + self._recalled())]
+        turns = [Message(role="user", content=task + self._recalled() + self._instructed())]
         request = Request(self.dossier.prefix, turns, reply, by_rules, temperature, stream=self.brief.stream)
         first = self._caller.ask(self.model, request)
         if not (correct and (wrong := self._wrong(first))):
@@ -109,13 +110,21 @@ class Speaker:
         """The texts that say something, once each."""
         return tuple(said for said in map(self.said, dict.fromkeys(texts)) if says_something(said))
 
+    def _instructed(self) -> str:
+        """Last in the card's own turn, so that the prefix which the session shares stays as it was."""
+        job = self.job
+        given = [
+            self.said(i.text) for i in instructions_in(job.session_params) if job.spec.key not in i.missed_by
+        ]
+        return "\n" + prompts.render("instructions", job.lang, instructions=given) if given else ""
+
     def _recalled(self) -> str:
-        """Only a position answers for rejected views, and a rebuttal has no use for the inbox."""
+        """Only a position answers for rejected views. A rebuttal needs just where its speaker stands."""
         kind, recall = self.job.spec.kind, self.recall
         text = prompts.render(
             "notes",
             self.job.lang,
-            notes=recall.notes,
+            notes=[n for n in recall.notes if kind != "rebuttal" or n.kind in ("stance", "retracted")],
             letters=recall.inbox if kind != "rebuttal" else (),
             rejections=recall.rejections if kind == "analyst" else (),
         )

@@ -37,6 +37,18 @@ def serve(
         process.serve(app, host, port, print_json if as_json else lambda at: _greet(app, at))
 
 
+@commands.command()
+def mcp(model: ModelName = None, data: Data = None, lang: Language = None, as_json: Json = False) -> None:
+    """Let other agents start and read research and check figures: MCP on standard input and output."""
+    # Standard output is the protocol's, which is JSON with or without the flag.
+    with running(False, model=model, data=data, lang=lang) as app:
+        from whiteboard import logs
+        from whiteboard.web.mcp import create_server
+
+        logs.configure(app.settings)
+        create_server(app).run()
+
+
 def _greet(app: "App", at: "Listening") -> None:
     if at.login:
         zh = f"打开下面的链接登录。其中的令牌只显示这一次，请妥善保存：\n{at.login}"

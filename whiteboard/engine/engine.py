@@ -153,9 +153,13 @@ class Engine:
                 self._poll(change.session_id)
         return list(cancelled)
 
-    def add(self, session_id: str, specs: Sequence[CardSpec]) -> None:
+    def add(
+        self, session_id: str, specs: Sequence[CardSpec], alongside: Callable[[Change], None] | None = None
+    ) -> None:
         """An operator's cards. A session that has ended runs again until they have."""
         with self.ledger.change(session_id) as change:
+            if alongside:
+                alongside(change)
             transitions.add(change, specs, added=True)
             transitions.settle(change)
         self.ledger.mark(change, Entry(at=change.at, added=tuple(specs)))

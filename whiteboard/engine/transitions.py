@@ -61,10 +61,20 @@ _ACTIVE = (
 
 
 def add(change: Change, specs: Sequence[CardSpec], *, added: bool) -> None:
-    """Put the plan's cards on the board, or later ones that an operator `added`."""
-    _insert(change, specs, _nodes(change), added=added, spawner=None, depth=0)
-    _reopen_session(change)
-    _unblock_all(change)
+    """Put the plan's cards on the board, or later ones that an operator `added`.
+
+    A result card that closes after one of them takes it in, and runs again if it has begun.
+    """
+    nodes, result = _nodes(change), ids.key_of(change.session["result_card"])
+    stale = result in nodes and any(spec.stage < nodes[result].stage for spec in specs)
+    if stale:
+        nodes[result] = nodes[result]._replace(status="waiting")
+    _insert(change, specs, nodes, added=added, spawner=None, depth=0)
+    if stale:
+        reopen(change, [change.session["result_card"]])
+    else:
+        _reopen_session(change)
+        _unblock_all(change)
 
 
 def claim(change: Change, card_id: str, owner: str, until: datetime, crashes: int = 10**9) -> Card | None:

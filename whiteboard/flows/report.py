@@ -8,6 +8,7 @@ from agents.by_rules import noticed, sentences
 from agents.desk import Desk
 from agents.dossier import Dossier, delivered, dossier_of, findings_of, output_of, pack_card
 from agents.findings import Finding, Reading, Referral, Said
+from agents.instructions import instructions_in
 from agents.plan import Job, Outcome
 from agents.speaker import says_something
 from committee.records import BARS, STATUSES, Hearing
@@ -159,6 +160,12 @@ def _warnings(
             en=f"Card {card} calls the subject “{name}”, so its judgement may be about another company.",
         )
     yield from dossier.skipped
+    for given in instructions_in(job.session_params):
+        text = dossier.check(given.text, job.card_id).plain
+        yield Text(
+            zh=f"操作员中途给出了补充要求，此后开始的卡片读到了它：{text}",
+            en=f"Cards that started after the operator gave this instruction read it: {text}",
+        )
     if dossier.readers is not None:
         count = len(dossier.readers)
         yield Text(

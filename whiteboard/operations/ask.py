@@ -1,11 +1,13 @@
 """Putting a question to a finished session."""
 
 import secrets
+from collections.abc import Callable
 
 from agents.plan import OUTPUT, CardSpec
 from storage.errors import BadInput
 from whiteboard.app import App
 from whiteboard.engine import ids
+from whiteboard.engine.change import Change
 from whiteboard.engine.records import SessionView
 from whiteboard.engine.telemetry import clip
 from whiteboard.flows.ask import KIND, STAGE, Answered, Inquiry
@@ -23,6 +25,7 @@ def ask(
     model: str | None = None,
     max_tokens: int | None = None,
     max_cost: float | None = None,
+    alongside: Callable[[Change, str], None] | None = None,
 ) -> str:
     """Add the card and return its id, without waiting. It spends from the session's budget, which
     `max_tokens` and `max_cost` replace. `model` is for this card alone."""
@@ -63,8 +66,9 @@ def ask(
         needs=(ids.key_of(packs[-1].id), result),
         stage=STAGE,
     )
-    app.engine.add(session.id, [card])
-    return ids.card_id(session.id, card.key)
+    card_id = ids.card_id(session.id, card.key)
+    app.engine.add(session.id, [card], alongside and (lambda change: alongside(change, card_id)))
+    return card_id
 
 
 def answers(app: App, session: SessionView) -> list[Answered]:

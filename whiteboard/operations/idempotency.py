@@ -1,14 +1,15 @@
 """A request that is sent twice under one key makes one thing."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from storage.clock import now
 from storage.db import insert_new
-from storage.errors import BadInput
+from storage.errors import BadInput, Problem
 from storage.tables.access import idempotency_keys
 from whiteboard.app import App
 
@@ -59,11 +60,27 @@ def once(app: App, key: Key | None, request: str, make: Callable[[Claim], str]) 
 
     try:
         return earlier() or Made(make(claim), replayed=False)
-    except (_Taken, BadInput):
+    except (_Taken, Problem):
         # What a copy has just made can also be the reason why this one is refused.
         if made := earlier():
             return made
         raise
+
+
+@contextmanager
+def repeatable(app: App, key: Key | None, request: str) -> Iterator[None]:
+    """Around a request that makes the same thing however often it is done: refuse its key for any other."""
+
+    def keep(claim: Claim) -> str:
+        with app.db.write() as connection:
+            claim(connection, "")
+        return ""
+
+    # A request that fails leaves its key free for the corrected one.
+    once(app, key, request, lambda _claim: "")
+    yield
+    if key:
+        once(app, key, request, keep)
 
 
 def _digest(text: str) -> str:

@@ -7,7 +7,7 @@ from fastapi import FastAPI
 from storage.files import MB
 from whiteboard.app import App
 from whiteboard.web import callbacks, errors, health, login
-from whiteboard.web.api import events, sessions
+from whiteboard.web.api import documents, events, institute, market, overview, schedule, sessions, steering
 from whiteboard.web.context import BEARER
 from whiteboard.web.feed import Feed
 from whiteboard.web.gate import Gate
@@ -32,7 +32,7 @@ def create_app(app: App) -> FastAPI:
     server.state.app, server.state.feed = app, Feed(app)
     server.add_middleware(Gate, desk=app)
     errors.install(server)
-    for area in (sessions, events):
+    for area in (sessions, steering, events, overview, market, documents, schedule, institute):
         server.include_router(area.router, prefix="/api", dependencies=[BEARER], responses=errors.DOCUMENTED)
     server.include_router(health.metrics_router(app), dependencies=[BEARER], responses=errors.DOCUMENTED)
     server.include_router(health.open_router(app))

@@ -1,12 +1,17 @@
 """Keeps the server's paths and addresses out of the errors that callers read."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
+from typing import TypeVar
 
+from storage.frozen import Frozen
 from whiteboard.app import App
 from whiteboard.engine.board import Board
 from whiteboard.engine.records import CardView, SessionView
 from whiteboard.settings import Settings
+
+R = TypeVar("R", bound=Frozen)
 
 _REST = r"[^\s'\"，。：；）)]*"
 _ADDRESS = rf"[a-z][a-z0-9+]{{1,20}}://{_REST}|(?<![\w/.…])(?:/[A-Za-z0-9_.-]+/|[A-Z]:\\){_REST}"
@@ -21,6 +26,11 @@ def veiled(settings: Settings, error: str) -> str:
     return re.sub(_ADDRESS, "…", error)
 
 
+def veiled_field(app: App, record: R, name: str) -> R:
+    error = getattr(record, name)
+    return record.model_copy(update={name: veiled(app.settings, error)}) if error else record
+
+
 def for_callers(app: App) -> App:
     """The application, with the errors of failed cards veiled wherever they are read."""
     outside = app.under()
@@ -33,8 +43,8 @@ class _VeiledBoard(Board):
         super().__init__(app.db, app.board.archive)
         self._settings = app.settings
 
-    def cards(self, session_id: str) -> tuple[CardView, ...]:
-        return tuple(map(self._card, super().cards(session_id)))
+    def cards(self, session_id: str, only: Collection[str] | None = None) -> tuple[CardView, ...]:
+        return tuple(map(self._card, super().cards(session_id, only)))
 
     def session(self, session_id: str, *, with_result: bool = True) -> SessionView:
         session = super().session(session_id, with_result=with_result)

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Response
 from whiteboard.engine import ids
 from whiteboard.engine.records import SessionStatus, SessionSummary, SessionView
 from whiteboard.operations import orders, repair, reports, sessions
+from whiteboard.operations.backtest import Estimate
 from whiteboard.operations.orders import Budget, SessionOrder
 from whiteboard.web.api.conventions import IdempotencyKey, Page, created
 from whiteboard.web.context import Here
@@ -27,6 +28,12 @@ def open_session(app: Here, order: SessionOrder, key: IdempotencyKey, response: 
     session_id = created(response, orders.open_session(app, order, key))
     response.headers["Location"] = f"/api/sessions/{session_id}"
     return app.board.session(session_id)
+
+
+@router.post("/estimates")
+def estimate_backtest(app: Here, order: SessionOrder) -> Estimate:
+    """The calls, tokens and cost of the backtest that this body would open."""
+    return orders.estimate(app, order)
 
 
 @router.get("/sessions")

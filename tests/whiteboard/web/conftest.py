@@ -1,0 +1,1 @@
+from tests.serving import api, serve  # noqa: F401
