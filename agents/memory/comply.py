@@ -1,7 +1,7 @@
 """Comply or explain: the part of a reply in which an analyst answers for views that were rejected."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import JsonValue, WithJsonSchema, create_model
 
@@ -39,7 +39,7 @@ def answering(reply: type[R], rejections: Sequence[Rejection], lang: Lang) -> ty
         },
     }
     schema = {"type": "object", "properties": dict.fromkeys(_labels(rejections), one)}
-    field = (Annotated[JsonValue, WithJsonSchema(schema)], None)
+    field: Any = (Annotated[JsonValue, WithJsonSchema(schema)], None)
     return create_model(reply.__name__, __base__=reply, rejected=field)
 
 

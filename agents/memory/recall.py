@@ -32,8 +32,9 @@ NOTES = {
 LETTERS = {"reply": 2, "minutes": 1, "lead": 2}
 MOST_REJECTIONS = 3
 # In bytes, of which a Chinese character takes three, as does its meaning in English.
-NOTES_ROOM = 2400
+NOTES_ROOM = 1800
 LETTERS_ROOM = 1800
+REASON_ROOM = 240
 
 T = TypeVar("T", Note, Letter)
 
@@ -68,7 +69,10 @@ def _recall(remembered: Remembered, subject: str, related: Collection[str]) -> R
     return Recall(
         notes=tuple(_chosen(relevant, NOTES, NOTES_ROOM)),
         inbox=tuple(_chosen(letters, LETTERS, LETTERS_ROOM)),
-        rejections=tuple(owed[:MOST_REJECTIONS]),
+        rejections=tuple(
+            each.model_copy(update={"reason": shorten(each.reason, REASON_ROOM)})
+            for each in owed[:MOST_REJECTIONS]
+        ),
     )
 
 

@@ -1,6 +1,7 @@
 import re
 from datetime import date, timedelta
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,6 +17,12 @@ def note(kind, day, key="600000", text=None):
     return Note(kind=kind, subject=Subject(key=key, name=key), dated=dated, text=text or f"{kind} {day}")
 
 
+def reckoned(reply):
+    rejection = Rejection(letters=("a",), dated=date.min, text="渠道健康", reason="")
+    (found,) = comply.reckonings([rejection], reply, lambda text: Said(text=text, card="", lang="zh"), "zh")
+    return found
+
+
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), st.integers(1, 200))
 def test_shortening_never_parts_a_figure_from_its_digits_or_its_mark(text, size):
     short = shorten(text, size)
@@ -28,9 +35,25 @@ def test_shortening_never_parts_a_figure_from_its_digits_or_its_mark(text, size)
 @given(st.recursive(st.none() | st.text(max_size=8) | st.integers(), lambda inner: st.lists(inner, max_size=2)
        | st.dictionaries(st.sampled_from(["view_1", "decision", "reason"]), inner)))  # fmt: skip
 def test_any_reply_gives_one_reckoning_and_no_silent_change(reply):
-    rejection = Rejection(letters=("a",), dated=date.min, text="渠道健康", reason="")
-    (found,) = comply.reckonings([rejection], reply, lambda text: Said(text=text, card="", lang="zh"), "zh")
+    found = reckoned(reply)
     assert found.decision == "keep" or found.reason
+
+
+@pytest.mark.parametrize(
+    ("answer", "decision", "defended"),
+    [
+        ({"decision": "keep", "reason": "库存没有上升"}, "keep", True),
+        ({"decision": " Change", "reason": "回款变差了"}, "change", True),
+        ({"decision": "keep", "reason": "无"}, "keep", False),
+        ({"decision": "keep", "reason": "渠道健康。"}, "keep", False),
+        ({"decision": "change"}, "keep", False),
+        ("keep", "keep", False),
+    ],
+)
+def test_a_decision_counts_only_with_a_reason(answer, decision, defended):
+    for reply in ({"view_1": answer}, [answer]):
+        found = reckoned(reply)
+        assert (found.decision, found.reason is not None) == (decision, defended)
 
 
 def test_memory_is_bounded_and_forgets_the_oldest_subjects():

@@ -12,7 +12,7 @@ from whiteboard.institute.calls import VERDICTS
 from whiteboard.institute.records import Page, Ticket
 from whiteboard.institute.tickets import KINDS
 from whiteboard.views import institute as views
-from whiteboard.views.document import Block, Bullets, Document, Heading, Label, Paragraph
+from whiteboard.views.document import Block, Bullets, Document, Heading, Label, Line, Paragraph
 from whiteboard.views.terminal import to_terminal
 
 if TYPE_CHECKING:
@@ -116,7 +116,7 @@ def print_tickets(page: Page[Ticket], lang: Lang) -> None:
             blocks.append(
                 Heading([_RAISED[lang].format(name=ticket.subject.name, as_of=ticket.as_of, session=session)])
             )
-        line = [
+        line: Line = [
             f"{ticket.id} ",
             Label(KINDS[ticket.kind][lang], "plain" if ticket.kind == "verify" else "warning"),
             f" {ticket.text}" + (f" → {ticket.reason}" if ticket.reason else ""),

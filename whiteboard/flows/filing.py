@@ -75,7 +75,7 @@ class Clerk:
         heard = [
             hearing for hearing in result.minutes.hearings if hearing.chair and hearing.bar != "unchallenged"
         ]
-        rulings = " ".join(f"({STATUSES[h.status][lang]}) {shorten(h.point.text.marked, 300)}" for h in heard)
+        rulings = " ".join(f"({STATUSES[h.status][lang]}) {shorten(h.point.text.marked, 170)}" for h in heard)
         members = dict.fromkeys(finding.analyst for finding in result.findings if not finding.asked_by)
         for analyst in members if heard else ():
             yield self._letter(analyst, "minutes", rulings)
@@ -137,7 +137,7 @@ class Clerk:
             kind=kind,
             subject=self._subject,
             dated=self._dated,
-            text=shorten(text, LONG_BYTES if kind == "minutes" else TEXT_BYTES),
+            text=shorten(text, TEXT_BYTES),
             reason=shorten(reason, LONG_BYTES if kind in ("position", "answer") else TEXT_BYTES),
             evidence=pack.id if pack else None,
         )

@@ -150,10 +150,8 @@ def test_only_analysts_with_something_new_get_a_card(run):
     spoke = {card["analyst"] for card in cards(demo, "analyst") + cards(demo, "followup")}
     assert {card["analyst"] for card in cards(session, "compaction")} == spoke
     assert run("memory", "compact", "--model", "rules", "--json") is None
-    assert (
-        "须为它辩护" in run("memory", "show", LEAD).stdout
-        and "记忆整理" in run("report", session["id"]).stdout
-    )
+    assert all(note["owes"] for note in notes(run, "kept")) and "坚持" in run("memory", "show", LEAD).stdout
+    assert "记忆整理" in run("report", session["id"]).stdout
     assert run("demo", "--json")["usage"] == demo["usage"]
 
 

@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 
@@ -113,14 +114,9 @@ def test_a_defence_costs_no_call_shows_in_the_report_and_is_owed_once(desk, run)
     assert [(note["text"], note["owes"]) for note in notes(run, "kept")] == [(POINT, [])]
 
 
-@pytest.mark.parametrize(
-    "reply",
-    [None, "keep", {}, {"view_1": {"decision": "keep", "reason": "无"}}, {"view_1": {"decision": "change"}},
-     {"view_1": {"decision": "keep", "reason": POINT}}],
-)  # fmt: skip
-def test_a_kept_view_without_a_defence_raises_a_ticket(desk, run, reply):
+def test_a_kept_view_without_a_defence_raises_a_ticket(desk, run):
     first = desk.research(**rejecting())
-    second = desk.research(analyst=lambda request: {"rejected": reply} if "view_1" in request.prompt else {})
+    second = desk.research(analyst=lambda request: json.dumps({"view": POINT, "analysis": RIGHT}))
     (ticket,) = tickets(run, "undefended")
     assert (ticket["text"], ticket["analysts"]) == (POINT, [LEAD])
     assert second["usage"]["calls"] == first["usage"]["calls"]
