@@ -67,7 +67,7 @@ def ask(
         stage=STAGE,
     )
     card_id = ids.card_id(session.id, card.key)
-    app.engine.add(session.id, [card], alongside and (lambda change: alongside(change, card_id)))
+    app.engine.add(session.id, [card], (lambda change: alongside(change, card_id)) if alongside else None)
     return card_id
 
 
