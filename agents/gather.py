@@ -1,6 +1,7 @@
 """The pack card: it gathers the evidence and freezes it, so that every later prompt can be repeated."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from agents import prompts
 from agents.brief import Brief
@@ -12,8 +13,9 @@ from agents.plan import Job, Outcome
 from storage.errors import Problem, Unavailable
 from storage.frozen import Frozen
 from storage.library.records import Passage
+from storage.market import trend
 from storage.market.names import unmarked
-from storage.market.pack import load_pack
+from storage.market.pack import usable_pack
 from storage.market.records import Company, Pack
 from storage.market.render import render
 from storage.text import Lang, Text
@@ -53,7 +55,7 @@ class Order(Frozen):
 
 def gather(desk: Desk, job: Job) -> Outcome:
     brief, order, lang = Brief.of(job), Order.model_validate(job.spec.params), job.lang
-    packs, skipped = (brief.packs, ()) if brief.packs else _load(desk, job, brief, order)
+    packs, trends, skipped = (brief.packs, (), ()) if brief.packs else _load(desk, job, brief, order)
     for pack in packs:
         for notice in pack.announcements:
             if notice.body:
@@ -80,7 +82,8 @@ def gather(desk: Desk, job: Job) -> Outcome:
         _SUMMARY[lang].format(name=p.name, facts=len(p.facts), signals=len(p.signals)) for p in packs
     )
     recalls = recall_all(desk.past, job.session_id, brief, packs)
-    return delivered(dossier.model_copy(update={"readings": readings, "recalls": recalls}), summary)
+    outcome = delivered(dossier.model_copy(update={"readings": readings, "recalls": recalls}), summary)
+    return replace(outcome, files={**outcome.files, trend.FILE: trend.TRENDS.dump_json(trends).decode()})
 
 
 def prefix(dossier: Dossier, brief: Brief, lang: Lang, *, whole: bool = True) -> str:
@@ -151,16 +154,20 @@ def _interests(desk: Desk, brief: Brief, seat: Seat) -> str:
     return f"{brief.question} {desk.roster[seat.analyst].method.zh}"
 
 
-def _load(desk: Desk, job: Job, brief: Brief, order: Order) -> tuple[tuple[Pack, ...], tuple[Text, ...]]:
+def _load(
+    desk: Desk, job: Job, brief: Brief, order: Order
+) -> tuple[tuple[Pack, ...], tuple[trend.Trend, ...], tuple[Text, ...]]:
     """The packs, and why any is absent. A question about several companies can do without some."""
-    source, packs, skipped = desk.source(brief.data), [], []
+    source, packs, trends, skipped = desk.source(brief.data), [], [], []
     for company in (*brief.companies, *order.companies):
         try:
-            packs.append(load_pack(source, company, brief.cutoff, lambda text: job.note(text[job.lang])))
+            history = source.history(company, brief.cutoff, lambda text: job.note(text[job.lang]))
+            packs.append(usable_pack(history, brief.cutoff))
+            trends.append(trend.trend_of(history, brief.cutoff, packs[-1]))
         except Problem as problem:
             if company == brief.stock or isinstance(problem, Unavailable):
                 raise
             skipped.append(problem.text)
     if skipped and not packs:
         raise Problem(" ".join(text.zh for text in skipped), " ".join(text.en for text in skipped))
-    return tuple(packs), tuple(skipped)
+    return tuple(packs), tuple(trends), tuple(skipped)

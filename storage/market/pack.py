@@ -21,13 +21,16 @@ READINGS_PER_METRIC = 6
 
 
 def load_pack(source: Source, company: Company, cutoff: Cutoff, progress: Progress) -> Pack:
+    return usable_pack(source.history(company, cutoff, progress), cutoff)
+
+
+def usable_pack(history: History, cutoff: Cutoff) -> Pack:
     """The company's pack, or a Problem if there is nothing to research."""
-    history = source.history(company, cutoff, progress)
     pack = build_pack(history, cutoff)
     readings = {reading.metric for reading in history.readings}
     if any(fact.metric not in readings for fact in pack.facts):
         return pack
-    who = f"{company.code} {pack.name}"
+    who = f"{pack.code} {pack.name}"
     if causes := history.unavailable.values():
         zh, en = "；".join(cause.zh for cause in causes), "; ".join(cause.en for cause in causes)
         raise Unavailable(
@@ -42,7 +45,7 @@ def load_pack(source: Source, company: Company, cutoff: Cutoff, progress: Progre
 
 
 def build_pack(history: History, cutoff: Cutoff) -> Pack:
-    known = _cut(history, cutoff)
+    known = cut(history, cutoff)
     company, bars = known.company, known.bars
     facts = [
         *statement_facts(known.statements, company.kind),
@@ -67,7 +70,7 @@ def build_pack(history: History, cutoff: Cutoff) -> Pack:
     return pack.model_copy(update={"signals": find_signals(pack)})
 
 
-def _cut(history: History, cutoff: Cutoff) -> History:
+def cut(history: History, cutoff: Cutoff) -> History:
     """Only what was public. Nothing after this sees the full history, so nothing can leak from it."""
     name = history.company.name
     return replace(

@@ -1,7 +1,7 @@
 """Reads sessions, cards and events. It changes nothing."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import sqlalchemy as sa
@@ -15,6 +15,19 @@ from whiteboard.engine import ids
 from whiteboard.engine.archive import Archive
 from whiteboard.engine.change import unknown
 from whiteboard.engine.records import CardView, Event, SessionSummary, SessionView, Subject
+
+_STOPPED = (
+    sa.select(cards.c.id)
+    .where(cards.c.session_id == sa.bindparam("session"), ~cards.c.superseded)
+    .where(cards.c.status.in_(("failed", "cancelled")))
+    .cte(recursive=True)
+)
+# Those cards, and every card that needs one of them to succeed.
+_BLOCKED = sa.select(
+    _STOPPED.union(
+        sa.select(edges.c.child_id).where(edges.c.parent_id == _STOPPED.c.id, edges.c.needs_success)
+    )
+)
 
 
 class Board:
@@ -48,26 +61,23 @@ class Board:
                 result = from_json(self.files(card).get(OUTPUT, "null"))
         return SessionView(**summary_of(row), cards=found, result=result, last_event=row["last_event"])
 
-    def cards(self, session_id: str) -> tuple[CardView, ...]:
-        ours = sa.and_(cards.c.session_id == session_id, ~cards.c.superseded)
+    def cards(self, session_id: str, only: Collection[str] | None = None) -> tuple[CardView, ...]:
+        """`only` gives ids of the session's cards, for a board too large to read whole."""
+        ours = sa.and_(
+            cards.c.session_id == session_id if only is None else cards.c.id.in_(only), ~cards.c.superseded
+        )
         shown = [cards.c[name] for name in CardView.model_fields if name in cards.c]
-        links = sa.select(edges.c.parent_id, edges.c.child_id, edges.c.needs_success)
+        links = sa.select(edges.c.parent_id, edges.c.child_id)
         with self._db.read() as connection:
             rows = (
                 connection.execute(sa.select(*shown).where(ours).order_by(cards.c.position)).mappings().all()
             )
             found = connection.execute(links.join(cards, cards.c.id == edges.c.child_id).where(ours)).all()
-        parents, dependents = defaultdict(list), defaultdict(list)
-        for parent, child, needs_success in found:
+            waiting = any(row["status"] == "waiting" for row in rows)
+            blocked = set(connection.scalars(_BLOCKED, {"session": session_id})) if waiting else set()
+        parents = defaultdict(list)
+        for parent, child in found:
             parents[child].append(parent)
-            if needs_success:
-                dependents[parent].append(child)
-        blocked: set[str] = set()
-        frontier = [row["id"] for row in rows if row["status"] in ("failed", "cancelled")]
-        while frontier:
-            children = set(dependents[frontier.pop()]) - blocked
-            blocked |= children
-            frontier += children
         return tuple(
             CardView(
                 **{str(name): value for name, value in row.items()},
@@ -78,7 +88,7 @@ class Board:
         )
 
     def card(self, card_id: str) -> CardView:
-        found = self.cards(ids.session_of(card_id)) if ids.well_formed(card_id) else ()
+        found = self.cards(ids.session_of(card_id), [card_id]) if ids.well_formed(card_id) else ()
         if card := next((card for card in found if card.id == card_id), None):
             return card
         raise unknown(card_id)

@@ -1,28 +1,78 @@
 """A session's report, to read or to save."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+import sqlalchemy as sa
 from pydantic_core import to_json
 
+from storage.errors import Problem
+from storage.market import trend
+from storage.tables.sessions import sessions
 from whiteboard.app import App
-from whiteboard.engine.records import SessionView
+from whiteboard.engine.records import CardView, SessionView
+from whiteboard.flows.backtest.records import BacktestResult
+from whiteboard.flows.debate import DebateResult
+from whiteboard.flows.result import Result
 from whiteboard.operations.ask import answers
 from whiteboard.operations.backtest_files import backtest_file
 from whiteboard.operations.watchlist import outdated
-from whiteboard.views.document import Document, Label, Paragraph
+from whiteboard.views.changes import changes
+from whiteboard.views.charts import backtest_charts
+from whiteboard.views.document import Block, Document, Heading, Label, Paragraph
+from whiteboard.views.html.render import Exhibits, to_html
 from whiteboard.views.markdown import to_markdown
 from whiteboard.views.report import report
 from whiteboard.views.schedule import outdated_text
+from whiteboard.views.stock_charts import stock_charts
 
-FORMATS = ("csv", "md", "json")
+FORMATS = ("csv", "md", "html", "docx", "json")
+# The kinds whose reports on one stock can be compared with each other.
+_ALIKE = (("research", "committee"), ("debate",))
+# How many earlier sessions are looked at for one that has a report.
+_TRIED = 3
 
 
 def report_of(app: App, session: SessionView) -> Document:
     document = report(session, app.settings.lang, app.settings.yuan_per_dollar, answers(app, session))
+    blocks = list(document.blocks)
+    if changed := _changed(app, session):
+        headings = [(at, block.role) for at, block in enumerate(blocks) if isinstance(block, Heading)]
+        at = next((at for at, role in headings if role in ("points", "positions", "round")), len(blocks) - 1)
+        blocks[at:at] = changed
     if mark := outdated(app, [session.id]).get(session.id):
-        warning = Paragraph([Label(outdated_text(mark)[app.settings.lang], "warning")])
-        return replace(document, blocks=[warning, *document.blocks])
-    return document
+        blocks.insert(0, Paragraph([Label(outdated_text(mark)[app.settings.lang], "warning")]))
+    return replace(document, blocks=blocks)
+
+
+def exhibits_of(app: App, session: SessionView) -> Exhibits:
+    lang = app.settings.lang
+    if session.kind == "backtest":
+        return Exhibits(charts=backtest_charts(BacktestResult.model_validate(session.result), lang))
+    if not any(session.kind in kinds for kinds in _ALIKE):
+        return Exhibits()
+    result = _result(session)
+    trends = _trends(app, session)
+    return Exhibits(
+        companies=result.companies if isinstance(result, Result) else [result.company],
+        charts=[chart for each in trends for chart in stock_charts(each, lang, named=len(trends) > 1)],
+        authors=authors_of(app, session.cards)
+        | {f.card: analyst_name(app, f.analyst) for f in getattr(result, "findings", ())},
+    )
+
+
+def authors_of(app: App, cards: Sequence[CardView]) -> dict[str, str]:
+    """By card id. A debater is no analyst, and goes by its card's title."""
+    return {
+        card.id: analyst_name(app, card.analyst) if card.analyst else card.title
+        for card in cards
+        if card.analyst or card.telemetry.model
+    }
+
+
+def analyst_name(app: App, analyst: str) -> str:
+    """One who has since left the roster keeps its id."""
+    return app.roster[analyst].name[app.settings.lang] if analyst in app.roster else analyst
 
 
 def export(app: App, session_id: str, format: str) -> bytes:
@@ -31,5 +81,48 @@ def export(app: App, session_id: str, format: str) -> bytes:
     if format in ("csv", "charts"):
         return backtest_file(session, format, app.settings.lang)
     if format == "json":
-        return to_json(session, indent=2) + b"\n"
+        mark = outdated(app, [session.id]).get(session.id)
+        return to_json({**dict(session), "outdated": mark} if mark else session, indent=2) + b"\n"
+    if format == "html":
+        return to_html(document, exhibits_of(app, session), app.settings.lang)
+    if format == "docx":
+        # python-docx is slow to import.
+        from whiteboard.views.docx import to_docx
+
+        return to_docx(document)
     return to_markdown(document).encode()
+
+
+def _result(session: SessionView) -> Result | DebateResult:
+    return (DebateResult if session.kind == "debate" else Result).model_validate(session.result)
+
+
+def _trends(app: App, session: SessionView) -> tuple[trend.Trend, ...]:
+    """A review has none of its own, and shows those of the session that it reviews."""
+    if isinstance(session.result, dict) and isinstance(reviewed := session.result.get("reviews"), str):
+        return _trends(app, app.board.session(reviewed))
+    packs = [card for card in session.cards if card.kind == "pack" and card.status == "completed"]
+    return trend.TRENDS.validate_json(app.board.files(packs[-1]).get(trend.FILE, "[]")) if packs else ()
+
+
+def _changed(app: App, session: SessionView) -> list[Block]:
+    """Against the last report before this one. A later cut-off is not "before", whenever it was run."""
+    kinds = next((kinds for kinds in _ALIKE if session.kind in kinds), None)
+    if not (kinds and session.subject.code):
+        return []
+    query = sa.select(sessions.c.id).where(
+        sessions.c.code == session.subject.code,
+        sessions.c.kind.in_(kinds),
+        sessions.c.status.not_in(("failed", "cancelled")),
+        sessions.c.as_of <= session.as_of,
+        sessions.c.created_at < session.created_at,
+    )
+    with app.db.read() as connection:
+        latest = query.order_by(sessions.c.as_of.desc(), sessions.c.created_at.desc()).limit(_TRIED)
+        found = connection.scalars(latest).all()
+    try:
+        earlier = next((each for each in map(app.board.session, found) if each.result), None)
+    except Problem:
+        # Damage to another session's archive must not cost this one its report.
+        return []
+    return changes(earlier, _result(earlier), _result(session), app.settings.lang) if earlier else []

@@ -42,6 +42,8 @@ Line = Sequence[Span]
 class Heading:
     text: Line
     level: int = 2
+    # What the section is, for a renderer that lays out some kinds in their own way.
+    role: str = ""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,6 @@ class Document:
     blocks: Sequence[Block]
 
 
-def section(title: str, items: Sequence[Line]) -> list[Block]:
+def section(title: str, items: Sequence[Line], role: str = "") -> list[Block]:
     """A heading over a list, or nothing where the list is empty."""
-    return [Heading([title]), Bullets(items)] if items else []
+    return [Heading([title], role=role), Bullets(items)] if items else []

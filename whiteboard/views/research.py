@@ -37,19 +37,21 @@ class _Writer:
     def blocks(self) -> Iterator[Block]:
         result, words, spans = self.result, self.words, self.sources.spans
         yield from map(Paragraph, self._scope())
-        yield from section(words["caution"], list(self._cautions()))
-        yield from section(words["risks"], [self._signed(risk) for risk in result.risk_notes])
-        yield from section(words["to_verify"], [self._to_verify(item) for item in result.verify_notes])
+        yield from section(words["caution"], list(self._cautions()), "caution")
+        yield from section(words["risks"], [self._signed(risk) for risk in result.risk_notes], "risks")
+        yield from section(
+            words["to_verify"], [self._to_verify(item) for item in result.verify_notes], "to_verify"
+        )
         yield from self._conclusion()
         yield from self._headline()
         if result.minutes.hearings:
-            yield Heading([words["points"]])
+            yield Heading([words["points"]], role="points")
         for number, hearing in enumerate(result.minutes.hearings, 1):
             yield from self._hearing(number, hearing)
         yield from section(words["dissent"], [spans(item) for item in result.minutes.dissent])
         reviewed = any(hearing.chair for hearing in result.minutes.hearings)
         positions = [self._position(finding) for finding in result.findings if not finding.asked_by]
-        yield from section(words["findings" if reviewed else "unreviewed"], positions)
+        yield from section(words["findings" if reviewed else "unreviewed"], positions, "positions")
         yield from section(words["reckonings"], list(self._reckonings()))
         yield from section(words["followups"], [self._answer(f) for f in result.findings if f.asked_by])
         yield from section(words["leads"], [self._lead(lead) for lead in result.leads])
@@ -105,7 +107,7 @@ class _Writer:
 
     def _conclusion(self) -> Iterator[Block]:
         minutes, words = self.result.minutes, self.words
-        yield Heading([words["conclusion"]])
+        yield Heading([words["conclusion"]], role="conclusion")
         if minutes.conclusion:
             yield Paragraph(self._signed(minutes.conclusion))
         if not any(hearing.chair for hearing in minutes.hearings):
@@ -129,7 +131,7 @@ class _Writer:
                 lines.append(
                     [self._of(company.name), period, self.words["colon"], self.words["comma"].join(values)]
                 )
-        yield from section(self.words["headline"], lines)
+        yield from section(self.words["headline"], lines, "headline")
 
     def _hearing(self, number: int, hearing: Hearing) -> Iterator[Block]:
         point, words = hearing.point, self.words

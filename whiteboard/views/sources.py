@@ -79,7 +79,7 @@ class Sources:
             return []
         tally = Paragraph([Label(_TALLY[self._lang].format_map(self._tally), "quiet")])
         table = [Table(_HEADERS[self._lang].split("|"), list(self._rows.values()))] if self._rows else []
-        return [Heading([_TITLE[self._lang]]), tally, *table]
+        return [Heading([_TITLE[self._lang]], role="sources"), tally, *table]
 
     def _figure(self, figure: Figure, text: str, said: Said) -> Evidence:
         lang, company = self._lang, self._companies.get(figure.code)

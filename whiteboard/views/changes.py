@@ -1,0 +1,89 @@
+"""What changed between two reports on one stock. Code compares them; no model is asked."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from agents.findings import Said
+from agents.stances import STANCES
+from committee.debate.records import CONFIDENCES
+from storage.market.amounts import format_value
+from storage.market.metrics import label
+from storage.text import Lang
+from whiteboard.engine.records import SessionSummary
+from whiteboard.flows.debate import DebateResult
+from whiteboard.flows.result import Result
+from whiteboard.views.document import Block, Bullets, Heading, Label, Line, Paragraph, Table
+from whiteboard.views.wording import words_of
+
+
+@dataclass(frozen=True)
+class _Standing:
+    """What one report held."""
+
+    values: dict[str, str]
+    risks: Sequence[Said]
+    upheld: Sequence[Said]
+
+
+def changes(
+    earlier: SessionSummary, before: Result | DebateResult, after: Result | DebateResult, lang: Lang
+) -> list[Block]:
+    words, colon = words_of("changes", lang), words_of("research", lang)["colon"]
+    then, now = (_standing(result, earlier.subject.code, lang) for result in (before, after))
+    rows = [
+        [name, then.values[name], value]
+        for name, value in now.values.items()
+        if then.values.get(name, value) != value
+    ]
+    lists = {
+        "new_risk": _only(now.risks, then.risks),
+        "gone_risk": _only(then.risks, now.risks),
+        "new_point": _only(now.upheld, then.upheld),
+        "gone_point": _only(then.upheld, now.upheld),
+    }
+    items: list[Line] = [
+        [Label(words[name], "warning" if name == "new_risk" else "plain"), colon, said.marked]
+        for name, texts in lists.items()
+        for said in texts
+    ]
+    return [
+        Heading([words["title"]], role="changes"),
+        Paragraph([Label(words["against"].format_map(dict(earlier)), "quiet")]),
+        *([Table(words["headers"].split("|"), rows)] if rows else []),
+        *([Bullets(items)] if items else []),
+        *([] if rows or items else [Paragraph([words["nothing"]])]),
+    ]
+
+
+def _standing(result: Result | DebateResult, code: str | None, lang: Lang) -> _Standing:
+    words, values = words_of("changes", lang), {}
+    if isinstance(result, DebateResult):
+        if result.stance and result.confidence:
+            values[words["stance"]] = STANCES[result.stance][lang]
+            values[words["confidence"]] = CONFIDENCES[result.confidence][lang]
+        companies, upheld = [result.company], []
+    else:
+        for finding in result.findings:
+            if finding.stance and (name := result.names.get(finding.analyst)):
+                values[name[lang]] = STANCES[finding.stance][lang]
+        companies = [company for company in result.companies if company.code == code]
+        upheld = [hearing.point.text for hearing in result.minutes.hearings if hearing.status == "upheld"]
+    for company in companies:
+        values[words["statement"]] = str(company.latest_statement or "—")
+        for fact in company.headline:
+            # A flow is comparable only with its period beside it.
+            period = "" if fact.period.count("-") == 2 else f" ({fact.period})"
+            values[label(fact.metric, lang)] = format_value(fact.value, fact.unit, lang, fact.error) + period
+    return _Standing(values, result.risk_notes, upheld)
+
+
+def _only(ours: Sequence[Said], theirs: Sequence[Said]) -> Iterator[Said]:
+    """A text whose figures alone were brought up to date is the same text."""
+    known = set(map(_wording, theirs))
+    return (said for said in ours if _wording(said) not in known)
+
+
+def _wording(said: Said) -> str:
+    # The first sentence makes the claim. Those after it give the figures of the day.
+    opening = said.text.replace(". ", "。").partition("。")[0]
+    return "".join(filter(str.isalpha, opening)).lower()

@@ -1,0 +1,56 @@
+"""What one card wrote, with its figures marked, whatever the card's kind."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
+
+from pydantic import JsonValue
+
+from agents.findings import Said
+from storage.market.records import Pack
+from storage.text import Lang
+from whiteboard.flows.result import cite, studied
+from whiteboard.views.document import Block, Bullets, Heading, Label, section
+from whiteboard.views.sources import Sources
+from whiteboard.views.wording import words_of
+
+
+def output(session_id: str, value: JsonValue, packs: Sequence[Pack], lang: Lang) -> list[Block]:
+    words = words_of("output", lang)
+    texts = list(_texts(value, "said", words))
+    figures = cite(said for _, said in texts)
+    sources = Sources(session_id, [studied(pack, figures) for pack in packs], figures, lang)
+    blocks: list[Block] = []
+    for name, group in groupby(texts, itemgetter(0)):
+        blocks += [Heading([words[name]]), Bullets([sources.spans(said) for _, said in group])]
+    return blocks
+
+
+def evidence(packs: Sequence[Pack], lang: Lang) -> Iterator[Block]:
+    """What a pack card found."""
+    words = words_of("output", lang)
+    for pack in packs:
+        signals = [
+            [
+                Label(signal.claim[lang], "warning" if signal.tone == "negative" else "plain"),
+                " ",
+                signal.text[lang],
+            ]
+            for signal in pack.signals
+        ]
+        yield from section(words["signals"].format(pack.name), signals)
+        yield from section(words["missing"].format(pack.name), [[gap.text[lang]] for gap in pack.missing])
+
+
+def _texts(value: JsonValue, name: str, words: dict[str, str]) -> Iterator[tuple[str, Said]]:
+    """Each checked text, under the nearest field that has a heading."""
+    if isinstance(value, list):
+        for item in value:
+            yield from _texts(item, name, words)
+    elif isinstance(value, dict) and set(Said.model_fields) == set(value):
+        if value["text"]:
+            yield name, Said.model_validate(value)
+    elif isinstance(value, dict):
+        for field, part in value.items():
+            named = field in words and field != "said" and name != "referrals"
+            yield from _texts(part, field if named else name, words)
