@@ -1,6 +1,8 @@
 """The `whiteboard` command. Command modules import the application only when a command runs."""
 
 import gc
+import io
+import sys
 
 import typer
 
@@ -47,11 +49,19 @@ for group in (
     cli.add_typer(group.commands)
 
 
-def main() -> None:
-    # Imports make many objects and no garbage. Collecting them by Python's default, and once more at
-    # exit, takes a quarter of a short command's time.
+def collect_less_often() -> None:
+    """Imports make many objects and no garbage. Python's default spends a fifth of a command on them."""
     gc.set_threshold(100_000, 10, 10)
+
+
+def main() -> None:
+    collect_less_often()
+    for stream in (sys.stdout, sys.stderr):
+        # Marks such as ✓ exist in neither ASCII nor GBK, which a pipe's locale may be.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         cli(prog_name="whiteboard")
     finally:
+        # Nor need they be searched once more at exit.
         gc.freeze()
