@@ -80,7 +80,7 @@ class Broker:
                 # A second signal ends the process at once.
                 signal.signal(number, signal.SIG_DFL)
             drain()
-            state.should_stop = 0
+            state.should_stop = 0  # type: ignore[assignment]  # The exit code; the stubs allow only None.
 
         @self._celery.task(name=TASK, shared=False)
         def run(card_id: str) -> None:
@@ -101,6 +101,7 @@ class Broker:
         for number in _STOPPING:
             signal.signal(number, stop)
         worker.start()
+        log.info("worker stopped")
         if worker.exitcode:
             raise Problem("worker 因错误而退出，详见日志。", "The worker stopped on an error; see the log.")
 

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from unittest.mock import patch
@@ -149,6 +150,7 @@ def run(folder, total, lease_seconds):
                 opened.append(engine.ledger.patiently(engine.open)(session(*GRAPH)))
             wait_for(lambda: cluster.count("running") >= 4, 120, f"cards to run before {fault.__name__}")
             fault(cluster)
+            assert [worker.popen.poll() for worker in cluster.workers] == [None] * 3
             print(f"{time.monotonic() - began:5.0f} s  {fault.__name__}", file=sys.stderr)
             wait_for(lambda: cluster.count("ready") < 24, 300, "the backlog to shrink")
         ended = [engine.wait(session_id) for session_id in opened]
@@ -175,13 +177,17 @@ def _check_cards(cluster, total):
     done = sa.select(events.c.card_id).where(events.c.type == "completed", events.c.card_id.is_not(None))
     assert len(attempts) == total
     assert Counter(card_id for (card_id,) in cluster.rows(done)) == dict.fromkeys(attempts, 1)
-    for card_id, attempt in attempts.items():
+
+    def check(card_id, attempt):
         assert archive.manifest(card_id, attempt).status == "completed"
         output = json.loads(archive.read_files(card_id, attempt)[OUTPUT])
         assert (output["attempt"], output["steps"]) == (attempt, list(STEPS))
         # What its children read is the result that was accepted.
         assert output["parents"] == {parent: attempts[parent] for parent in output["parents"]}
         assert len(list(archive.calls(card_id))) >= len(STEPS)
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(check, attempts, attempts.values()))
     return {
         "cards with one accepted result and a readable workspace": len(attempts),
         "cards that ran more than once": sum(attempt > 1 for attempt in attempts.values()),

@@ -35,7 +35,7 @@ class Process:
 
     def ready(self):
         def said_so():
-            assert self.alive, self.log.read_text()
+            assert self.alive, f"exit code {self.popen.returncode}: {self.log.read_text()[-3000:]}"
             return b' ready"' in self.log.read_bytes()
 
         wait_for(said_so, 120, self.log.name)

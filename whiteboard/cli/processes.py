@@ -56,6 +56,8 @@ def runner(
 
         logs.configure(app.settings)
         serve(app, host, port, command, callback_url, jobs)
+    if as_json:
+        print_json({"status": "stopped"})
 
 
 @commands.command()

@@ -137,10 +137,13 @@ class CardMeter:
             transitions.charge(change, card.telemetry, self.trace.usage)
             if spent := _overspent(change, tokens, cost):
                 raise spent
+            away = change.connection.execute(
+                _AWAY, {"session": change.session_id, "card": self._card.id}
+            ).all()
             lock(change.connection, name)
             calling = change.connection.execute(_CALLING, {"card": self._card.id}).all()
             ours = [call for call in calling if call.session_id == change.session_id]
-            ours += change.connection.execute(_AWAY, {"session": change.session_id, "card": self._card.id})
+            ours += away
             tokens_held = tokens + sum(call.reserved_tokens for call in ours)
             cost_held = (cost or 0) + sum(call.reserved_cost for call in ours)
             taken = sum(
