@@ -70,8 +70,9 @@ class Dossier(Frozen):
 _parsing = Lock()
 
 
-@lru_cache(maxsize=8)
-def _parse(text: str) -> Dossier:
+# A backtest has about as many packs in use as there are threads.
+@lru_cache(maxsize=48)
+def parse_dossier(text: str) -> Dossier:
     return Dossier.model_validate_json(text)
 
 
@@ -86,7 +87,7 @@ def dossier_of(job: Job) -> Dossier:
     text = parent.read(OUTPUT)
     # Siblings start together, and would otherwise each parse it.
     with _parsing:
-        return _parse(text)
+        return parse_dossier(text)
 
 
 def completed(job: Job, *kinds: str) -> list[Parent]:

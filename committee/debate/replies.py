@@ -20,11 +20,12 @@ POINT, CLOSING_POINT, ADMISSION, CONCLUSION = 135, 115, 80, 60
 class Spoken(Prose):
     @model_validator(mode="before")
     @classmethod
-    def _one_block_is_prose(cls, fields: Any) -> Any:
-        """A provider that enforces no schema may put the whole speech where a list belongs."""
-        if isinstance(fields, dict) and isinstance(text := fields.get("points"), str):
-            return fields | {"points": [], "prose": text}
-        return fields
+    def _as_meant(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """With no schema enforced, a model may write null for nothing, or a whole speech for a list."""
+        given = {name: value for name, value in fields.items() if value is not None}
+        if isinstance(text := given.get("points"), str):
+            return given | {"points": [], "prose": text}
+        return given
 
 
 class Digest(Frozen):

@@ -9,6 +9,7 @@ from agents.stances import STANCES
 from committee.debate.records import CONFIDENCES
 from storage.text import Lang
 from whiteboard.engine.records import SessionView
+from whiteboard.flows.backtest.findings import caveats, conclusion
 from whiteboard.flows.backtest.records import BacktestResult, Sample, Tally
 from whiteboard.views.document import Block, Document, Heading, Label, Paragraph, Table, section
 from whiteboard.views.wording import words_of
@@ -52,7 +53,12 @@ def _cell(value: object) -> object:
 def _blocks(result: BacktestResult, lang: Lang, by_rules: bool) -> Iterator[Block]:
     words = words_of("backtest", lang)
     yield Paragraph(
-        [Label(result.conclusion, "plain" if result.finding == "better_than_a_coin" else "warning")]
+        [
+            Label(
+                conclusion(result.finding, result.debate, lang),
+                "plain" if result.finding == "better_than_a_coin" else "warning",
+            )
+        ]
     )
     yield Paragraph([words["method"].format(horizon=result.horizon, periods=result.periods)])
     yield from _table(words["counts"], words["count_headers"], list(_counts(result, words)))
@@ -87,7 +93,7 @@ def _blocks(result: BacktestResult, lang: Lang, by_rules: bool) -> Iterator[Bloc
             if s.stance
         ]
         yield from _table(words["worst"], words["worst_headers"], worst)
-    yield from section(words["caveats"], [[caveat] for caveat in result.caveats])
+    yield from section(words["caveats"], [[caveat] for caveat in caveats(result.masked, lang)])
 
 
 def _counts(result: BacktestResult, words: Mapping[str, str]) -> Iterator[list[str]]:

@@ -10,6 +10,7 @@ from typing import Any
 from agents.stances import STANCES
 from committee.debate.records import CONFIDENCES
 from storage.text import Lang
+from whiteboard.flows.backtest.findings import caveats, conclusion
 from whiteboard.flows.backtest.records import BacktestResult, Tally
 from whiteboard.views.backtest import methods, title
 from whiteboard.views.wording import words_of
@@ -70,11 +71,11 @@ def charts_page(result: BacktestResult, lang: Lang) -> bytes:
     return _PAGE.format(
         lang=lang,
         title=escape(title(result, lang)),
-        conclusion=escape(result.conclusion),
+        conclusion=escape(conclusion(result.finding, result.debate, lang)),
         method=escape(words["method"].format(horizon=result.horizon, periods=result.periods)),
         slots="<div></div>" * len(figures),
         caveats_title=escape(words["caveats"]),
-        caveats="".join(f"<li>{escape(caveat)}</li>" for caveat in result.caveats),
+        caveats="".join(f"<li>{escape(caveat)}</li>" for caveat in caveats(result.masked, lang)),
         plotly=plotly_script().read_text(encoding="utf-8"),
         # No text can then close the script element.
         figures=json.dumps(figures).replace("<", "\\u003c"),

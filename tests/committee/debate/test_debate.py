@@ -233,6 +233,12 @@ def test_only_a_speech_without_structure_is_summarised(run, server):
     assert "强烈看多" not in tasks(server, "judge")[0]
 
 
+def test_loose_json_needs_no_repair(run, server):
+    server.reply = script(bear={"points": f"1、{BAD[0]}2、{BAD[1]}", "admission": None, "conclusion": None})
+    result = run(*DEBATE, "--json")["result"]
+    assert (len(server.requests), result["sides"][1]["evidenced"]) == (7, 2)
+
+
 def test_repeats_alternate_who_is_read_first_and_report_a_flip(run, server):
     def judge(request):
         task = request.messages[1]["content"]

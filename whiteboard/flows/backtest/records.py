@@ -73,7 +73,7 @@ class Sample(Frozen):
     rules_stance: Stance | None = None
     single_stance: Stance | None = None
     patterns: tuple[Pattern, ...] = ()
-    # The judge's card, or the one that failed.
+    # The judge's card, or else the pack's or the score's where that gave nothing.
     card: str | None = None
 
 
