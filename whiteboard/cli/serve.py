@@ -1,5 +1,6 @@
 """The server, MCP, and the tokens that let callers in."""
 
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -21,16 +22,27 @@ commands.add_typer(tokens, name="tokens")
 def serve(
     host: Annotated[str, Option("--host", help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, Option("--port", min=0, max=65535, help="0 takes any free port.")] = 8000,
+    demo: Annotated[
+        bool, Option("--demo", help="Show a few sessions on the fictional sample. Nothing is kept.")
+    ] = False,
     model: ModelName = None,
     data: Data = None,
     lang: Language = None,
     as_json: Json = False,
 ) -> None:
     """Serve the pages and the API. Without a broker, also run cards and the scheduler."""
-    with running(as_json, model=model, data=data, lang=lang) as app:
+    with running(as_json, model=model, data=data, lang=lang) as app, ExitStack() as stack:
+        from storage.errors import BadInput
         from whiteboard import logs
+        from whiteboard.operations.showroom import showroom
         from whiteboard.web import process
 
+        if demo and data not in (None, "sample"):
+            raise BadInput(
+                "--demo 只用示例数据，不能与 --data 同用。", "--demo shows the sample: leave out --data."
+            )
+        if demo:
+            app = stack.enter_context(showroom(app.settings, model))
         logs.configure(app.settings)
         # A folder that is not one is refused now, rather than by the first session.
         app.source()

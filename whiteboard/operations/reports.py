@@ -10,7 +10,8 @@ from storage.errors import Problem
 from storage.market import trend
 from storage.tables.sessions import sessions
 from whiteboard.app import App
-from whiteboard.engine.records import CardView, SessionView
+from whiteboard.engine.board import summary_of
+from whiteboard.engine.records import CardView, SessionSummary, SessionView
 from whiteboard.flows.backtest.records import BacktestResult
 from whiteboard.flows.debate import DebateResult
 from whiteboard.flows.result import Result
@@ -73,6 +74,15 @@ def authors_of(app: App, cards: Sequence[CardView]) -> dict[str, str]:
 def analyst_name(app: App, analyst: str) -> str:
     """One who has since left the roster keeps its id."""
     return app.roster[analyst].name[app.settings.lang] if analyst in app.roster else analyst
+
+
+def latest_on(app: App, codes: Sequence[str]) -> dict[str, SessionSummary]:
+    """By code: the last session that ended in a report on each of the stocks."""
+    reported = sa.select(sessions).where(sessions.c.status.in_(("completed", "partial")))
+    query = reported.where(sessions.c.code == sa.bindparam("stock")).order_by(sessions.c.created_at.desc())
+    with app.db.read() as connection:
+        rows = [connection.execute(query.limit(1), {"stock": code}).mappings().first() for code in codes]
+    return {row["code"]: SessionSummary(**summary_of(row)) for row in rows if row}
 
 
 def export(app: App, session_id: str, format: str) -> bytes:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import timedelta
-
 from statistics import quantiles
 
 from storage.market.amounts import format_value, scale_for
@@ -46,7 +45,11 @@ def _price(trend: Trend) -> tuple[list[Figure], Figure]:
     trace: Figure = {"type": "scatter", "y": closes, "line": {"color": MAIN, "width": 1.5}}
     if None not in (*opens, *highs, *lows):
         trace = {
-            **{"type": "candlestick", "open": opens, "high": highs, "low": lows, "close": closes},
+            "type": "candlestick",
+            "open": opens,
+            "high": highs,
+            "low": lows,
+            "close": closes,
             "increasing": {"line": {"color": UP, "width": 1}, "fillcolor": "rgba(0,0,0,0)"},
             "decreasing": {"line": {"color": DOWN, "width": 1}, "fillcolor": DOWN},
         }
@@ -84,7 +87,13 @@ def _valuation(valuation: Valuation, lang: Lang) -> tuple[list[Figure], Figure]:
     deciles = quantiles(values, n=10)
     bands = [
         {
-            **{"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": level, "y1": level, "layer": "below"},
+            "type": "line",
+            "xref": "paper",
+            "x0": 0,
+            "x1": 1,
+            "y0": level,
+            "y1": level,
+            "layer": "below",
             "line": {"color": MUTED, "dash": "dot", "width": 1},
             "label": {"text": f" {share}%", "textposition": "end", "xanchor": "left", "yanchor": "middle"},
         }

@@ -11,6 +11,7 @@ from whiteboard.web.api import documents, events, institute, market, overview, s
 from whiteboard.web.context import BEARER
 from whiteboard.web.feed import Feed
 from whiteboard.web.gate import Gate
+from whiteboard.web.pages import site
 from whiteboard.web.veil import for_callers
 
 MOST_BODY_BYTES = 8 * MB
@@ -38,4 +39,5 @@ def create_app(app: App) -> FastAPI:
     server.include_router(health.open_router(app))
     server.include_router(callbacks.router(app))
     server.include_router(login.router)
+    site.install(server)
     return server

@@ -16,6 +16,7 @@ MEDIA = {
     "md": "text/markdown",
     "html": "text/html",
     "json": "application/json",
+    "csv": "text/csv",
     "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
 }
 
