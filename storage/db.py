@@ -42,6 +42,10 @@ class Database:
             json_deserializer=from_json,
             connect_args={"timeout": 60} if self.sqlite else {"connect_timeout": 10},
         )
+        if not self.sqlite:
+            # Many rows go in one statement. psycopg would pipeline them, and a process frozen in a pipeline
+            # never counts as idle, so it would keep its locks for ever.
+            self._pool.dialect.use_insertmanyvalues_wo_returning = True
         sa.event.listen(
             self._pool, "connect", _tune_sqlite if self.sqlite else partial(_tune_postgresql, frozen_seconds)
         )

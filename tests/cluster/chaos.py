@@ -55,17 +55,19 @@ class Cluster:
         return self.rows(sa.select(sa.func.count()).where(cards.c.status.in_(states)))[0][0]
 
     def held_by(self, worker):
-        mine = cards.c.owner.contains(f" {worker.popen.pid} ")
-        return set(self.rows(sa.select(cards.c.id, cards.c.attempt).where(cards.c.status == "running", mine)))
+        """How many calls each of its cards has archived."""
+        mine = sa.and_(cards.c.status == "running", cards.c.owner.contains(f" {worker.popen.pid} "))
+        rows = self.rows(sa.select(cards.c.telemetry).where(mine))
+        return [telemetry.get("usage", {}).get("calls", 0) for (telemetry,) in rows]
 
     def catch_a_worker(self):
-        """Freeze one while it holds cards."""
+        """Freeze one while it holds a card whose next attempt could pay for a call again."""
 
         def caught():
             for worker in self.workers:
-                if self.held_by(worker):
+                if any(self.held_by(worker)):
                     worker.send(signal.SIGSTOP)
-                    if self.held_by(worker):
+                    if any(self.held_by(worker)):
                         return worker
                     worker.send(signal.SIGCONT)
             return None
