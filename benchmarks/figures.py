@@ -30,7 +30,7 @@ def outcomes(name: str) -> Iterator[tuple[str, str]]:
     for case in _lines(CASES / name):
         figures, end = check(case["text"], [packs[case["pack"]]]).figures, 0
         for labelled in case["figures"]:
-            start = case["text"].index(labelled["span"], end)
+            start = labelled.get("start") or case["text"].index(labelled["span"], end)
             end = start + len(labelled["span"])
             found = (figure.status for figure in figures if figure.start < end and figure.end > start)
             yield labelled["label"], next(found, "unread")
@@ -49,7 +49,7 @@ def rates(name: str) -> list[Row]:
         target = f"at least {low:.0%}" if low else f"at most {high:.0%}"
         rows.append(
             Row(
-                f"Regression set {name}: {work}",
+                f"Figures in {name}: {work}",
                 f"{counts[label, status]}/{total} ({share:.1%})",
                 target,
                 low <= share <= high,
@@ -80,7 +80,7 @@ def measure() -> list[Row]:
     short = median_seconds(lambda: check(note, packs), 15)
     long = median_seconds(lambda: check(note * 10, packs))
     return [
-        *(row for name in ("figures", "held_out", "awkward", "mixed") for row in rates(f"{name}.jsonl")),
+        *(row for name in ("held_out", "figures", "tuned") for row in rates(f"{name}.jsonl")),
         Row(
             f"Check 5,000 characters with {count} figures",
             f"{short * 1000:.1f} ms",

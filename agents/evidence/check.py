@@ -5,10 +5,11 @@ from collections.abc import Collection, Sequence
 
 from agents.evidence import companies, quotes
 from agents.evidence.claims import read_claims
+from agents.evidence.english import english_names
 from agents.evidence.layout import unwrap
 from agents.evidence.ledger import Ledger
 from agents.evidence.marks import MARKS
-from agents.evidence.records import Checked
+from agents.evidence.records import Checked, Figure
 from agents.evidence.tokens import Scanner, fold
 from agents.evidence.verdict import judge
 from storage.library.records import Passage
@@ -31,11 +32,15 @@ def check(
     """The first pack is the subject. `names` are listed companies' names, best given as a set."""
     plain = unwrap(fold(MARKS.sub(lambda match: " " * len(match.group()), text)))
     listed = companies.listed_in(plain, names)
-    scanner = Scanner(plain, companies.directory(packs, listed))
+    scanner = Scanner(plain, companies.directory(packs, listed) | english_names(text, packs))
     ledgers = {pack.code: _ledger(pack) for pack in reversed(packs)}
     subject = ledgers[packs[0].code] if packs else None
     claims = read_claims(scanner, text)
-    figures = [judge(claim, ledgers.get(claim.company or "", subject), text) for claim in claims]
+    figures: list[Figure] = []
+    for claim in claims:
+        if claim.follows and figures and figures[-1].status == "verified":
+            claim.period = figures[-1].period
+        figures.append(judge(claim, ledgers.get(claim.company or "", subject), text))
 
     quoted = quotes.quoted(text)
     unsettled = [

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from agents.evidence.cues import ELSEWHERE, Base, Cues
-from agents.evidence.groups import groups
+from agents.evidence.groups import denominator_of, groups
 from agents.evidence.layout import Clause, lines
 from agents.evidence.numbers import Number
 from agents.evidence.tokens import Scanner
@@ -46,6 +46,14 @@ class Claim:
     # Reported as an opponent's figure.
     attributed: bool = False
     denied: bool = False
+    # The period that a rate starts from, where the sentence named one before.
+    origin: Base | None = None
+    # How many periods before the last one of an undated series.
+    back: int | None = None
+    # An undated change, which is of the same period as the level before it.
+    follows: bool = False
+    # That level's period, once it has been verified.
+    period: str | None = None
 
 
 def read_claims(scanner: Scanner, original: str) -> list[Claim]:
@@ -94,19 +102,31 @@ def _read_sentence(sentence: Sequence[Clause], topic: Topic, claims: list[Claim]
             topic.metrics, topic.whens, topic.aspects = beside.metrics, beside.whens, beside.aspects
         topic.distance = max(topic.distance, 1)
         topic.stance = topic.stance and ("guidance" if topic.stance == "guidance" else "spillover")
+        earlier: list[Claim] = []
         for numbers, cues in groups(clause.tokens, text):
             new = _claims(numbers, cues, topic, clause)
-            if "trailing" in cues.said and not clause.aside:
-                _date_earlier(claims, first, new)
+            if new and topic.whens and "trailing" in cues.said and not clause.aside:
+                _date_earlier(claims, first, topic)
+            elif cues.whens and not (numbers or cues.metrics or topic.stance) and clause is _last(sentence):
+                _date_earlier(claims, first, topic, doubt=True)
+            if topic.stance == "forecast" and earlier:
+                # In "at 20x earnings it would be worth 17", the first figure is supposed too.
+                earlier[-1].doubt = True
             claims.extend(new)
+            earlier = new
     return outside if inside else topic
 
 
-def _date_earlier(claims: list[Claim], first: int, new: Sequence[Claim]) -> None:
+def _last(sentence: Sequence[Clause]) -> Clause:
+    return next(clause for clause in reversed(sentence) if clause.tokens)
+
+
+def _date_earlier(claims: list[Claim], first: int, topic: Topic, doubt: bool = False) -> None:
     """In "revenue rose 5% to 12bn in Q3", the period at the end dates the whole sentence."""
     for claim in claims[max(first, len(claims) - 8) :]:
-        if new and claim.distance == 2:
-            claim.when, claim.distance, claim.aspects = new[0].when, 1, new[0].aspects
+        if claim.distance == 2 or claim.when is None:
+            claim.when, claim.distance, claim.aspects = topic.whens[0], 1, topic.aspects
+            claim.doubt = claim.doubt or doubt
 
 
 def _claims(numbers: Sequence[Number], cues: Cues, topic: Topic, clause: Clause) -> list[Claim]:
@@ -117,25 +137,31 @@ def _claims(numbers: Sequence[Number], cues: Cues, topic: Topic, clause: Clause)
     inherited, inherited_when = topic.metrics, topic.whens
     if not cues.metrics and "implies" in said and (said["implies"] == "close" or not _holds_loss(topic)):
         cues.metrics = [said["implies"]]
-    denominator = _denominator(cues, numbers, inherited)
+    denominator = denominator_of(cues, numbers, inherited)
     inherit(cues, topic, bool(numbers), denominator is not None)
     companies = cues.companies or topic.companies
     if not numbers:
+        topic.previous = cues if "rate" in said else topic.previous
         return []
 
     # Lists align by position with the one list that is as long.
     count = len(numbers)
     own_whens = topic.whens if cues.whens else ()
-    lists = (cues.bases, cues.metrics, own_whens, cues.companies, topic.metrics, topic.whens, companies)
-    aligned = next((items for items in lists if len(items) == count), None) if count > 1 else None
-
-    def pick(items: Sequence[_Item], index: int) -> _Item | None:
-        if not items:
-            return None
-        return items[index] if aligned is not None and items == aligned else items[-1]
-
-    unclear = any(len(items) > 1 and items != aligned for items in (topic.metrics, topic.whens, companies))
-    doubt = cues.doubt or cues.stranger or topic.doubt or unclear or (count > 1 and aligned is None)
+    aligned: Sequence[object] | None = None
+    if count > 1:
+        lists = (cues.bases, cues.metrics, own_whens, cues.companies, topic.metrics, topic.whens, companies)
+        aligned = next((items for items in lists if len(items) == count), None)
+    unclear = [items for items in (topic.metrics, topic.whens, companies) if items[1:] and items != aligned]
+    # 应收票据及应收账款 is neither of the two.
+    cues.blind = cues.blind or (
+        len(cues.metrics) > 1 and cues.metrics != aligned and len(set(cues.metrics)) > 1
+    )
+    series = (
+        count > 1
+        and aligned is None
+        and len({each.kind == "percent" for each in numbers if each.kind != "bare"}) < 2
+    )
+    doubt = cues.doubt or cues.stranger or topic.doubt or bool(unclear) or (count > 1 and aligned is None)
     doubt = doubt or (topic.stale and not cues.metrics and not clause.cell)
     # In 增速为30%，二季度为25%, the second figure is a rate too.
     before = topic.previous.said
@@ -147,21 +173,21 @@ def _claims(numbers: Sequence[Number], cues: Cues, topic: Topic, clause: Clause)
         and not clause.cell
     ):
         said.setdefault("rate", before["rate"])
-    direction = said.get("direction")
-    if cues.relation == "from" and not cues.reached and "to" not in said:
-        direction = direction if "rate" in said else None
+    direction = None if cues.starting or (series and "paced" in said) else said.get("direction")
+    level = topic.previous.metrics and not (topic.previous.starting or topic.previous.earlier)
+    follows = bool(level and cues.bases and not (cues.metrics or cues.aspects or topic.whens))
     claims = []
     for index, number in enumerate(numbers):
         _complete(number, numbers[-1], said, topic)
         claim = Claim(
             number,
             cues,
-            pick(companies, index),
-            pick(topic.metrics, index),
-            pick(topic.whens, index),
+            _pick(companies, index, aligned),
+            _pick(topic.metrics, index, aligned),
+            _pick(topic.whens, index, aligned),
             topic.distance,
             topic.aspects + cues.aspects,
-            pick(cues.bases, index),
+            _pick(cues.bases, index, aligned),
             topic.bases[-1] if topic.bases else None,
             direction,
             loss=topic.loss,
@@ -170,6 +196,9 @@ def _claims(numbers: Sequence[Number], cues: Cues, topic: Topic, clause: Clause)
             stance=topic.stance,
             window=topic.window,
             denied=said.get("stance") == "not",
+            origin=topic.origin,
+            back=count - 1 - index if series else None,
+            follows=follows,
         )
         if denominator:
             claim.denominator, claim.doubt = denominator, cues.doubt or topic.doubt
@@ -185,45 +214,24 @@ def _claims(numbers: Sequence[Number], cues: Cues, topic: Topic, clause: Clause)
             or (cues.metrics and not cues.doubt)
         ):
             claims.append(claim)
-    if cues.bases:
+    if cues.bases and cues.starting and "rate" in said:
+        topic.origin = cues.bases[-1] if cues.earlier else None
+        topic.bases = () if cues.earlier else cues.bases
+    elif cues.bases:
         topic.bases = cues.bases
     topic.previous = cues
     return claims
 
 
+def _pick(items: Sequence[_Item], index: int, aligned: Sequence[object] | None) -> _Item | None:
+    if not items:
+        return None
+    return items[index] if aligned is not None and items == aligned else items[-1]
+
+
 def _holds_loss(topic: Topic) -> bool:
     """Whether 亏损 goes on about the kind of profit that the sentence has named."""
     return not topic.stale and any(metric.endswith("profit") for metric in topic.metrics)
-
-
-def _denominator(cues: Cues, numbers: Sequence[Number], inherited: Sequence[str]) -> str | None:
-    """The second metric of a ratio. `cues.metrics` is left holding the first."""
-    said = cues.said
-    if not numbers or not cues.metrics or numbers[-1].kind not in ("percent", "times", "bare"):
-        return None
-    if len(numbers) > 1 or cues.bases or cues.metrics[-1] in ("pe_ttm", "pb", "view"):
-        return None
-    if "rate" in said or ("direction" in said and not cues.reached):
-        return None
-    worded = cues.relation == "share" or said.get("link") in ("of", "ratio")
-    if cues.numerator and (worded or len(cues.metrics) == 2):
-        numerator = cues.numerator
-    elif (
-        inherited
-        and not cues.numerator
-        and (cues.relation == "share" or said.get("link") == "of" or "trailing_metric" in said)
-    ):
-        numerator = inherited[-1]
-        if "direction" in said or not cues.metrics[-1].endswith(
-            ("revenue", "profit", "assets", "equity", "cap")
-        ):
-            return None
-    else:
-        return None
-    if numerator == cues.metrics[-1]:
-        return None
-    denominator, cues.metrics = cues.metrics[-1], [numerator]
-    return denominator
 
 
 def _complete(number: Number, last: Number, said: dict[str, str], topic: Topic) -> None:
@@ -242,8 +250,12 @@ def _complete(number: Number, last: Number, said: dict[str, str], topic: Topic) 
 
 def _deny(sentence: Sequence[Clause], claims: list[Claim], first: int, previous: int) -> None:
     """Mark the figures that "is wrong" refers to. In "revenue is 14bn, so the bear is wrong", it is none."""
-    tokens = (token for clause in sentence for token in clause.tokens)
-    stances = {token.start: token.roles["stance"] for token in tokens if "stance" in token.roles}
+    stances = {
+        token.start: token.roles["stance"]
+        for clause in sentence
+        for token in clause.tokens
+        if "stance" in token.roles
+    }
     if not stances:
         return
     quoting = next((at for at, stance in stances.items() if stance == "claimed"), math.inf)

@@ -1,4 +1,4 @@
-"""What the words around one figure say about it."""
+"""What the words before a figure say about it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,6 +14,8 @@ ELSEWHERE = ""
 _LONGEST_NAME = 6
 # How many tokens are searched, so that a clause of any length is read in linear time.
 _REACH = 12
+_SIGNS = ("rate", "polarity", "implies")
+_HEADINGS = frozenset(["base", "rate", "earlier"])
 _Item = TypeVar("_Item")
 
 
@@ -35,10 +37,13 @@ class Cues:
     relation: str | None = None
     # The figure is where a change ended, as in 增长至, or where it began.
     reached: bool = False
+    starting: bool = False
     earlier: bool = False
     # Words that the checker does not know stand between the metric and the figure, or before both.
     doubt: bool = False
     stranger: bool = False
+    # Unknown words may be what the figure is of, as in 其中精密件24亿元.
+    blind: bool = False
     compared: bool = False
 
 
@@ -57,19 +62,35 @@ def read_lead(tokens: Sequence[Token], text: str) -> Cues:
     measuring = False
     for index, token in enumerate(tokens):
         roles, kind = token.roles, token.kind
+        if index and _hinge(tokens[index - 1]):
+            ahead = tokens[index : index + _REACH]
+            metric = any("metric" in each.roles for each in ahead)
+            if metric or any(each.kind in ("period", "window") for each in ahead):
+                _start_afresh(cues, metric)
+                measuring = False
+        if cues.blind and kind != "unknown" and (kind in ("period", "window") or cues.metrics):
+            cues.blind = False
         if kind == "unknown":
-            cues.doubt = True
+            cues.doubt = cues.blind = True
+            # "Revenue from services" and 营收中轴承 are a part of the metric, whatever follows.
+            if cues.metrics and "within" in tokens[index - 1].roles:
+                cues.companies = [ELSEWHERE]
             said.pop("bound", None)
             if said.get("stance") == "not":
                 del said["stance"]
             last = listed = ""
             continue
         link = roles.get("link")
-        if link == "list":
+        if link == "list" and _compares(tokens[index + 1 : index + 4]):
+            link = "versus"
+        elif link == "list":
             listed = last
             continue
         if "aspect" in roles:
             cues.aspects += " " + roles["aspect"]
+        if measuring and "bound" in said and (kind == "period" or "earlier" in roles):
+            # 低于去年同期14% is a fall, if it is a change at all.
+            said["sense"] = "down" if said.pop("bound") == "under" else "up"
         if kind == "period":
             said.pop("bound", None)
             if measuring:
@@ -88,21 +109,78 @@ def read_lead(tokens: Sequence[Token], text: str) -> Cues:
             # In 2019年同期 and 较上年同期, the period has been named already.
             _put(cues.bases, base.split(), listed == "base")
             cues.earlier, last = "earlier" in roles, "base"
+            if (
+                cues.metrics
+                and "base" in roles
+                and any(each.whens and each.start == token.end for each in tokens[index + 1 : index + 2])
+            ):
+                # 环比2018Q4的44亿元 names the base.
+                cues.relation, measuring = "versus", True
         listed = ""
-        if link == "turn" and not cues.whens and ELSEWHERE in cues.companies and said.get("owner") != "rival":
-            # 海外业务带动营收增长 is about the company again.
-            cues.companies = []
-        if link in ("versus", "from", "share"):
-            cues.relation = link
-            measuring = link != "share"
-        elif link == "to" or "direction" in roles:
-            cues.reached, measuring = link == "to", False
-        if "direction" in roles and "bound" in said:
-            del said["bound"]
+        if measuring and cues.earlier and text[token.start] in "'的":
+            # In "lower than Q2's 31%" the figure is a level.
+            said.pop("direction", None)
+            said.pop("sense", None)
+        if link or "direction" in roles:
+            measuring = _link(cues, link, measuring)
+        if "direction" in roles:
+            said.pop("bound", None)
+            if said.get("rate") == "up" and roles["direction"] != "up":
+                said["paced"] = ""
         if "rate" in roles:
             cues.reached = False
+        if "unit" in roles and "unit" in said and (roles["unit"] == "money 1" or "foreign" in said["unit"]):
+            # The second word of "billion yuan" or "USD million" adds nothing.
+            continue
         said.update(roles)
     return cues
+
+
+def _hinge(token: Token) -> bool:
+    # After 同比增速： a metric's figure is still that rate.
+    return _HEADINGS.isdisjoint(token.roles) if token.caption else token.roles.get("link") == "turn"
+
+
+def _compares(after: Sequence[Token]) -> bool:
+    """Whether the 与 before these is that of 与二季度相比."""
+    return (
+        len(after) > 1
+        and after[1].roles.get("link") == "versus"
+        and not any(token.whens or "earlier" in token.roles or token.number for token in after[2:])
+        and (bool(after[0].whens) or "company" in after[0].roles or "owner" in after[0].roles)
+    )
+
+
+def _link(cues: Cues, link: str | None, measuring: bool) -> bool:
+    """Take in a linking word, or a direction for None. Says whether a period after it is a base."""
+    if link in ("versus", "from", "share"):
+        cues.relation, cues.starting = link, link == "from"
+        return link != "share"
+    if link in ("to", "by", None):
+        cues.reached, cues.starting = link == "to", False
+        return False
+    if link == "seen" and cues.relation == "from":
+        # 从上半年看 names the figure's own period.
+        cues.whens = [base for base in cues.bases if isinstance(base, When)] or cues.whens
+        _start_afresh(cues, False)
+        return False
+    if link == "turn" and not cues.whens and cues.said.get("owner") not in (None, "rival", "self"):
+        # 海外业务带动营收增长 is about the company again.
+        cues.companies = []
+    return measuring
+
+
+def _start_afresh(cues: Cues, metric: bool) -> None:
+    """Forget the remark before a colon or a "but": in 盈利改善：毛利率30% nothing has risen by 30%."""
+    for role in ("direction", "sense", "link", "bound", *(_SIGNS if metric else ())):
+        cues.said.pop(role, None)
+    if cues.compared:
+        cues.companies, cues.compared = [], False
+        cues.said.pop("owner", None)
+    if metric or cues.earlier:
+        cues.bases = []
+    cues.relation = None
+    cues.reached = cues.starting = cues.earlier = False
 
 
 def _name_metric(cues: Cues, tokens: Sequence[Token], index: int, listed: bool, text: str) -> None:
@@ -123,9 +201,9 @@ def _name_metric(cues: Cues, tokens: Sequence[Token], index: int, listed: bool, 
     if previous and not listed and not touching:
         for role in ("direction", "rate", "polarity"):
             cues.said.pop(role, None)
-    cues.doubt = False
+    cues.doubt = cues.blind = False
     cues.said.pop("bound", None)
-    if not listed:
+    if not listed and index:
         _look_for_owner(cues, tokens[max(0, index - _REACH) : index], text)
 
 
@@ -147,12 +225,11 @@ def _look_for_owner(cues: Cues, before: Sequence[Token], text: str) -> None:
         roles = token.roles
         if token.kind == "unknown":
             word = text[token.start : token.end]
-            # An English name for the subject is not in the pack, so a capital proves nothing.
-            named = word.islower() if word.isascii() else 1 < len(word) <= _LONGEST_NAME
+            named = not word.endswith(("ed", "ly")) if word.isascii() else 1 < len(word) <= _LONGEST_NAME
             # 茅台酒 is a product of 茅台.
             named = named or any(each.kind == "company" and each.end == token.start for each in before)
             # Before a colon they are more often a caption.
-            if close and named and text[token.end : token.end + 3].lstrip("* ")[:1] not in (":", "："):
+            if close and named and not token.caption:
                 cues.companies = [ELSEWHERE]
             cues.stranger = True
             return
@@ -176,77 +253,13 @@ def _name_owner(cues: Cues, token: Token, listed: bool, measuring: bool) -> None
             cues.companies = []
     else:
         cues.companies = [ELSEWHERE]
+    if (
+        owner == "rival"
+        or token.roles.get("company") == ELSEWHERE
+        or ("suffix" in token.roles and cues.blind)
+    ):
+        cues.said["named"] = ""
     cues.compared = measuring
     cues.doubt = cues.doubt and bool(cues.metrics)
-
-
-def read_trail(cues: Cues, tokens: Sequence[Token], text: str) -> None:
-    """Add the words after a figure, as in 45%的资产负债率 or "up 5% year on year in Q3"."""
-    said = cues.said
-    adjacent, measuring = True, False
-    for index, token in enumerate(tokens):
-        roles = token.roles
-        link = roles.get("link")
-        if token.kind == "unknown":
-            if index == 0 or (adjacent and text[token.start].isascii() is False):
-                said["followed"] = ""
-            if not text[token.start].isascii():
-                return
-            adjacent = False
-            continue
-        if index == 0 and "after" in roles:
-            said["bound"] = roles["after"]
-        if link in ("versus", "from"):
-            measuring, adjacent = True, False
-        elif "bound" in roles or (link == "to" and text[token.start] > "z"):
-            adjacent = False
-        elif link in ("turn", "share") or (link == "list" and index):
-            return
-        if token.kind == "period":
-            if measuring:
-                cues.bases = cues.bases or list(token.whens)
-            elif not cues.whens or cues.whens[0].joined(token.whens[0]):
-                cues.whens = (
-                    [cues.whens[0].joined(token.whens[0]) or cues.whens[0]]
-                    if cues.whens
-                    else list(token.whens)
-                )
-                said["trailing"] = ""
-        elif base := roles.get("base") or roles.get("earlier"):
-            if not cues.bases and not (measuring and "direction" not in said and "rate" not in said):
-                cues.bases, cues.earlier = list(base.split()), "earlier" in roles and not measuring
-        elif "metric" in roles:
-            if not adjacent:
-                return
-            _trailing_metric(cues, roles["metric"], text[token.start].isascii())
-        elif roles.get("owner", "self") != "self" or "company" in roles:
-            if measuring:
-                return
-            cues.companies = [roles.get("company", ELSEWHERE)]
-        if "aspect" in roles and not measuring:
-            cues.aspects += " " + roles["aspect"]
-        for role in ("rate", "polarity", "implies", "owner", "window"):
-            if role in roles and adjacent:
-                said.setdefault(role, roles[role])
-        # "A 5% drop" and 5%的增长 are changes, but in 较上季度的31%下降 the figure is a level.
-        if "direction" in roles and not link and not cues.earlier and _names_the_figure(tokens, index, text):
-            said.setdefault("direction", roles["direction"])
-        if roles.get("stance") == "forecast" and adjacent:
-            said["stance"] = "forecast"
-
-
-def _names_the_figure(tokens: Sequence[Token], index: int, text: str) -> bool:
-    before = [token for token in tokens[max(0, index - 3) : index] if "base" not in token.roles]
-    if text[tokens[index].start].isalpha() and not text[tokens[index].start].isascii():
-        closes = index == len(tokens) - 1 and all("after" in token.roles for token in tokens[:index])
-        return closes or (bool(before) and before[0].roles.get("link") == "of")
-    return not before
-
-
-def _trailing_metric(cues: Cues, metric: str, english: bool) -> None:
-    if cues.metrics and cues.metrics[-1] != metric and metric not in ("other", "view", "pb", "pe_ttm"):
-        cues.numerator, cues.relation = cues.metrics[-1], "share"
-    elif not cues.metrics and english:
-        cues.said["trailing_metric"] = ""
-    cues.metrics = [metric]
-    cues.doubt = False
+    cues.blind = False
+    cues.said.pop("bound", None)

@@ -33,8 +33,23 @@ class Dates(NamedTuple):
 
 
 def dates(claim: Claim, metric: Metric, ledger: Ledger) -> Dates:
+    found = (_market_dates if metric.kind == "market" else _statement_dates)(claim, metric, ledger)
+    if claim.back is None:
+        return found
+    return Dates([each for key in found.meant for each in _in_series(key, claim.back, metric, ledger)], [])
+
+
+def _in_series(last: Key, back: int, metric: Metric, ledger: Ledger) -> list[Key]:
+    """A series with no periods of its own runs up to `last`, by days, quarters or years."""
     if metric.kind == "market":
-        return _market_dates(claim, metric, ledger)
+        days: list[Key] = [day for day in ledger.days(metric.name) if isinstance(last, date) and day <= last]
+        return days[back : back + 1]
+    period = periods.quarter(last) if isinstance(last, date) else last
+    keys: list[Key] = [Period(period.year, period.last, period.last).shifted(-back)]
+    return [*keys, period._replace(year=period.year - back)] if period.first == 1 else keys
+
+
+def _statement_dates(claim: Claim, metric: Metric, ledger: Ledger) -> Dates:
     when = claim.when
     # The day of a filing or of a price says nothing of the period.
     if (
@@ -45,8 +60,12 @@ def dates(claim: Claim, metric: Metric, ledger: Ledger) -> Dates:
     ):
         when = None
     if when is None:
-        return Dates(_latest(claim, metric, ledger), ledger.periods)
+        known = periods.parse(claim.period) if claim.period else None
+        return Dates([known] if known else _latest(claim, metric, ledger), ledger.periods)
     meant, possible = _spans(when, claim.aspects, metric, ledger)
+    if metric.kind == "flow" and not claim.distance:
+        # 截至三季度末实现营收 is the year so far.
+        meant, possible = meant[:1], [*meant[1:], *possible]
     if when.borrowed:
         latest = _spans(when._replace(year=None, years_ago=None), claim.aspects, metric, ledger)[0]
         (meant if when.borrowed == "earlier" else possible).extend(latest)
@@ -144,7 +163,7 @@ def _market_dates(claim: Claim, metric: Metric, ledger: Ledger) -> Dates:
         year = _year(when, ledger)
         month = when.month or 3 * _SPANS.get(when.part or "FY", (0, 0))[1]
         within = [day for day in days if day.month == month and year in (None, day.year)]
-        return Dates(list(within[:1]), list(days))
+        return Dates([] if metric.name == "pct_change" else list(within[:1]), list(days))
     day = _day(when, ledger)
     if day is None:
         return Dates([], [])

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from agents.evidence.cues import Cues, read_lead, read_trail
+from agents.evidence.cues import Cues, read_lead
 from agents.evidence.numbers import Number
 from agents.evidence.tokens import Token
+from agents.evidence.trail import read_trail
 
 
 def groups(tokens: Sequence[Token], text: str) -> Iterator[tuple[list[Number], Cues]]:
@@ -16,13 +17,11 @@ def groups(tokens: Sequence[Token], text: str) -> Iterator[tuple[list[Number], C
     start = position = 0
     while position < len(places):
         first = position
-        while (
-            position + 1 < len(places)
-            and places[position + 1] == places[position] + 2
-            and tokens[places[position] + 1].roles.get("link") == "list"
-        ):
-            position += 1
         cues = read_lead(tokens[start : places[first]], text)
+        position = _run(tokens, places, first, "list")
+        # Two figures round an arrow are a start and an end, and more are a series.
+        if position == first and (last := _run(tokens, places, first, "to")) > first + 1:
+            position, cues.reached = last, True
         after = places[position] + 1
         position += 1
         arrow = (
@@ -31,13 +30,24 @@ def groups(tokens: Sequence[Token], text: str) -> Iterator[tuple[list[Number], C
             and tokens[after].roles.get("link") == "to"
         )
         if arrow and "direction" not in cues.said and not cues.bases:
-            cues.relation, cues.reached = "from", False
+            cues.relation, cues.reached, cues.starting = "from", False, True
         start = (
             _divide(tokens, after, places[position], cues, text) if position < len(places) else len(tokens)
         )
         if start > after:
             read_trail(cues, tokens[after:start], text)
         yield [number for index in places[first:position] if (number := tokens[index].number)], cues
+
+
+def _run(tokens: Sequence[Token], places: Sequence[int], position: int, link: str) -> int:
+    """The last of the figures from `position` on that have only this link between them."""
+    while (
+        position + 1 < len(places)
+        and places[position + 1] == places[position] + 2
+        and tokens[places[position] + 1].roles.get("link") == link
+    ):
+        position += 1
+    return position
 
 
 def _divide(tokens: Sequence[Token], start: int, end: int, cues: Cues, text: str) -> int:
@@ -51,4 +61,36 @@ def _divide(tokens: Sequence[Token], start: int, end: int, cues: Cues, text: str
             english = text[token.start].isalpha() and text[token.start].isascii()
             if ("metric" in roles and cues.metrics) or not (english or "metric" in roles):
                 return start
-    return start + ("after" in tokens[start].roles) if start < end else start
+    # In 22倍市盈率对应15%的增速, the first figure has no metric but the one after it.
+    named = "metric" in tokens[start].roles and not cues.metrics and end > start + 1
+    return start + (named or "after" in tokens[start].roles) if start < end else start
+
+
+def denominator_of(cues: Cues, numbers: Sequence[Number], inherited: Sequence[str]) -> str | None:
+    """The second metric of a ratio. `cues.metrics` is left holding the first."""
+    said = cues.said
+    if not numbers or not cues.metrics or numbers[-1].kind not in ("percent", "times", "bare"):
+        return None
+    if len(numbers) > 1 or cues.bases or cues.metrics[-1] in ("pe_ttm", "pb", "view"):
+        return None
+    if "rate" in said or ("direction" in said and not cues.reached):
+        return None
+    worded = cues.relation == "share" or said.get("link") in ("of", "ratio")
+    if cues.numerator and (worded or len(cues.metrics) == 2):
+        numerator = cues.numerator
+    elif (
+        inherited
+        and not cues.numerator
+        and (cues.relation == "share" or said.get("link") == "of" or "trailing_metric" in said)
+    ):
+        numerator = inherited[-1]
+        if "direction" in said or not cues.metrics[-1].endswith(
+            ("revenue", "profit", "assets", "equity", "cap")
+        ):
+            return None
+    else:
+        return None
+    if numerator == cues.metrics[-1]:
+        return None
+    denominator, cues.metrics = cues.metrics[-1], [numerator]
+    return denominator

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from agents.evidence.tokens import Scanner, Token
+from agents.evidence.when import ENDS
 
 
 @dataclass(slots=True)
@@ -26,9 +28,8 @@ _LINE = re.compile(r"[^\n]+")
 _RULE = re.compile(r"[ |:=+-]+")
 _TITLE = re.compile(r" *(?:#|\*\*[^*]*\*\*:? *$|[一二三四五六七八九十]、)")
 # A line that a PDF or an editor broke in the middle of a sentence.
-_WRAPPED = re.compile(
-    r"(?m)^(?![^\n]*[|\t#])[^\n]{28,}[一-鿿a-z,，、](?=\n[一-鿿a-z0-9](?![.)、]\D)[^\n|\t]*$)"
-)
+_WRAPPED = re.compile(r"(?m)^[^\n|\t#]{29,}+(?<=[一-鿿a-z,，、])(?=\n[一-鿿a-z0-9](?![.)、]\D)[^\n|\t]*$)")
+_NAMING = frozenset(["metric", "company", "owner"])
 _MOST_COLUMNS = 64
 _MOST_WORDS = 24
 
@@ -57,11 +58,8 @@ def lines(scanner: Scanner) -> Iterator[Line]:
 
 def unwrap(text: str) -> str:
     """The same text with broken lines joined by a space."""
-    characters = list(text) if "\n" in text else []
-    for match in _WRAPPED.finditer(text):
-        if ":" not in match.group()[:16]:
-            characters[match.end()] = " "
-    return "".join(characters) or text
+    ends = [match.end() for match in _WRAPPED.finditer(text) if ":" not in match.group()[:16]]
+    return " ".join(text[start + 1 : end] for start, end in pairwise([-1, *ends, len(text)]))
 
 
 def _next_line(text: str, end: int) -> str:
@@ -105,8 +103,7 @@ def _date_changes(header: list[list[Token]]) -> None:
 
 def _order(token: Token) -> tuple[int, int]:
     when = token.whens[0]
-    months = {"Q1": 3, "Q2": 6, "H1": 6, "Q3": 9, "9M": 9}
-    return when.year or 0, when.month or months.get(when.part or "", 12)
+    return when.year or 0, when.month or ENDS.get(when.part or "", 12)
 
 
 def _row(header: list[list[Token]], cells: list[list[Token]]) -> Iterator[Clause]:
@@ -148,7 +145,7 @@ def _sentences(tokens: Sequence[Token]) -> list[list[Clause]]:
             if (
                 index > aside_until
                 and _has_number(tokens[index:closing])
-                and _has_number(sentences[-1][-1].tokens[-12:])
+                and _glosses(sentences[-1][-1].tokens[-12:])
             ):
                 aside_until = closing
                 sentences[-1].append(Clause(aside=True))
@@ -164,6 +161,18 @@ def _sentences(tokens: Sequence[Token]) -> list[list[Clause]]:
         else:
             sentences[-1].append(Clause())
     return sentences
+
+
+def _glosses(before: Sequence[Token]) -> bool:
+    """Whether a bracket comments on the last figure, unlike the second one of 营收(16%)高于利润(15%)."""
+    named = False
+    for token in reversed(before):
+        if token.number:
+            return True
+        if named and token.roles.get("link") in ("versus", "list", "turn"):
+            break
+        named = named or bool(token.whens) or not _NAMING.isdisjoint(token.roles)
+    return False
 
 
 def _lists_on(before: Sequence[Token], after: Sequence[Token]) -> bool:

@@ -59,7 +59,7 @@ def read_digits(text: str, start: int) -> Number | None:
     value = float(f"{digits.replace(',', '')}.{decimals or 0}") * (-1 if sign == "-" else 1)
     kind, factor = vocabulary().units[unit] if unit else ("bare", 1.0)
     if currency and kind in ("bare", "amount", "money"):
-        kind = "money" if currency in ("¥", "rmb", "cny") else "goods"
+        kind = "money" if currency in ("¥", "rmb", "cny") else "foreign"
     step = 10.0 ** -len(decimals or "")
     bound = "over" if more or plus else None
     return Number(start, match.end(), value, value, step, kind, factor, bool(sign), bound)

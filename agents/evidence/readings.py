@@ -51,6 +51,8 @@ def metric_names(claim: Claim) -> Sequence[str]:
         and claim.number.low > 4
     ):
         return ("pe_ttm",)
+    if name in ("profit", "net_profit") and "share" in claim.cues.aspects:
+        return ("eps",)
     if stem in ("pe", "pb"):
         if "percentile" in claim.cues.aspects:
             return (f"{stem}_percentile",)
@@ -82,12 +84,12 @@ def metric_names(claim: Claim) -> Sequence[str]:
     return vocabulary().stands_for.get(name, (name,))
 
 
-def readings(claim: Claim, ledger: Ledger) -> Iterator[Reading]:
+def readings(claim: Claim, names: Sequence[str], ledger: Ledger) -> Iterator[Reading]:
     """The readings that are meant come first, so that a true figure costs only the first of them."""
     loose: list[tuple[Metric, list[Key]]] = []
-    for name in metric_names(claim):
+    for name in names:
         metric = ledger.metric(name)
-        if metric and metric.kind == "flow" and "ttm" in claim.aspects:
+        if metric and metric.kind == "flow" and "ttm" in claim.aspects and claim.back is None:
             metric = ledger.metric(f"{name}_ttm")
         if metric is None:
             continue
@@ -117,16 +119,13 @@ def _read(claim: Claim, metric: Metric, key: Key, ledger: Ledger) -> Iterator[Re
         before = earlier(key, claim.base, metric, ledger)
         if truth := divide(ledger.get(metric.name, key), ledger.get(metric.name, before) if before else None):
             yield Reading(truth, metric.name, key, "x", 1)
-    elif (
-        kind == "percent"
-        and not level
-        and cues.earlier
-        and claim.base
-        and not moving
-        and _is_earlier_rate(claim)
-    ):
-        if before := earlier(key, claim.base, metric, ledger):
-            yield from _change(replace(claim, base=None), metric, before, ledger)
+    elif kind == "percent" and not moving and (not level or "rate" in said) and _is_earlier_rate(claim):
+        rate = replace(claim, base=None if cues.earlier else claim.base)
+        for start in _starts(claim, claim.origin, metric, key, ledger):
+            yield from _change(rate, metric, start, ledger)
+    elif kind == "points" and metric.unit != "percent":
+        if "rate" in said and moving:
+            yield from _pace(claim, metric, key, ledger)
     elif number.change or moving or "rate" in said or _implies_change(claim, level):
         yield from _change(claim, metric, key, ledger)
     elif level:
@@ -135,9 +134,42 @@ def _read(claim: Claim, metric: Metric, key: Key, ledger: Ledger) -> Iterator[Re
 
 def _is_earlier_rate(claim: Claim) -> bool:
     """较二季度的30% and 去年同期为30% are the earlier period's own growth, unlike 较去年同期+30%."""
-    return claim.cues.said.get("link") in ("of", "to") and not (
-        claim.cues.reached and claim.cues.relation == "versus"
-    )
+    cues = claim.cues
+    stated = cues.said.get("link") in ("of", "to") and not (cues.reached and cues.relation == "versus")
+    return cues.starting or (cues.earlier and stated)
+
+
+def _starts(claim: Claim, usual: Base | None, metric: Metric, key: Key, ledger: Ledger) -> list[Key]:
+    """The periods that a figure may be of, if it is where a change began, or else its own period."""
+    cues = claim.cues
+    bases: Sequence[Base]
+    if cues.earlier and claim.base and not (cues.reached and claim.direction):
+        bases = [claim.base]
+        if isinstance(claim.base, When) and not (
+            claim.base.part or claim.base.month or "same" in cues.aspects
+        ):
+            # 较2023年的19% is as likely the whole year's as the same months'.
+            bases = [claim.base._replace(part="FY"), claim.base]
+    elif cues.starting and "trailing" not in cues.said:
+        bases = [usual] if usual else ["yoy", "qoq", "ytd"]
+    else:
+        return [key]
+    return [start for base in bases if (start := earlier(key, base, metric, ledger))]
+
+
+def _pace(claim: Claim, metric: Metric, key: Key, ledger: Ledger) -> Iterator[Reading]:
+    """增速放缓2.9个百分点, the change in a yearly rate."""
+
+    def rate(at: Key | None) -> Value | None:
+        before = at and earlier(at, "yoy", metric, ledger)
+        return growth(ledger.get(metric.name, at), ledger.get(metric.name, before)) if at and before else None
+
+    sign = -1 if claim.direction in ("down", "slower") else 1
+    if claim.direction in ("wider", "narrower") or claim.cues.said["rate"] != "up":
+        return
+    for base in [claim.base] if claim.base else ["qoq", "yoy"]:
+        if truth := subtract(rate(key), rate(earlier(key, base, metric, ledger))):
+            yield Reading(truth, f"{metric.name}_yoy", key, "pp", sign * claim.number.factor, change=True)
 
 
 def _implies_change(claim: Claim, level: bool) -> bool:
@@ -157,12 +189,6 @@ def _implies_change(claim: Claim, level: bool) -> bool:
 
 def _level(claim: Claim, metric: Metric, key: Key, ledger: Ledger) -> Iterator[Reading]:
     cues, number = claim.cues, claim.number
-    keys: list[Key | None] = [key]
-    if cues.earlier and claim.base and not (cues.reached and claim.direction):
-        keys = [earlier(key, claim.base, metric, ledger)]
-    elif cues.relation == "from" and not cues.reached and "trailing" not in cues.said:
-        bases = [claim.usual_base] if claim.usual_base else ["yoy", "qoq", "ytd"]
-        keys = [earlier(key, base, metric, ledger) for base in bases]
     factor = number.factor if number.kind != "bare" or metric.unit in ("CNY", "shares") else 1
     if metric.unit == "x" and number.kind == "percent":
         if metric.kind == "market":
@@ -170,8 +196,8 @@ def _level(claim: Claim, metric: Metric, key: Key, ledger: Ledger) -> Iterator[R
         factor /= 100
     if cues.said.get("polarity") == "negative" and not number.signed:
         factor = -factor
-    for each in keys:
-        if each and (truth := ledger.get(metric.name, each)):
+    for each in _starts(claim, claim.usual_base, metric, key, ledger):
+        if truth := ledger.get(metric.name, each):
             yield Reading(truth, metric.name, each, metric.unit, factor)
             # After 亏损 the minus is often left to be understood.
             if claim.loss and "polarity" not in cues.said and not number.signed:
@@ -179,7 +205,8 @@ def _level(claim: Claim, metric: Metric, key: Key, ledger: Ledger) -> Iterator[R
 
 
 def _sign(claim: Claim, before: Value) -> int:
-    said, direction = claim.cues.said, claim.direction
+    said = claim.cues.said
+    direction = claim.direction or said.get("sense")
     if claim.number.signed:
         # 下降-8% is careless, not a double negative.
         return -1 if direction == "down" and claim.number.low > 0 and not claim.cues.reached else 1
@@ -195,14 +222,22 @@ def _change(claim: Claim, metric: Metric, key: Key, ledger: Ledger) -> Iterator[
     kind = number.kind
     if kind == "bare":
         kind = "points" if metric.unit == "percent" else "percent"
-    if "rate" in said and kind == "points" and metric.unit != "percent":
+    # 增速下降了14% and 少增14% are about the rate, in a way that words do not settle.
+    paced = claim.direction in ("faster", "slower") or (
+        "paced" in said and claim.direction and not number.signed
+    )
+    if paced and not claim.cues.reached:
+        return
+    # 近两年营收增长42% is over a stretch that no base describes.
+    if claim.window and not claim.base:
         return
     bases: list[tuple[Base, bool]] = [(claim.base or claim.usual_base or "yoy", True)]
     if claim.base is None:
         unsaid = claim.usual_base is None and metric.kind == "balance"
         bases += [("yoy", bool(claim.cues.metrics)), ("ytd", unsaid), ("qoq", False)]
     for base, meant in bases:
-        at = earlier(key, base, metric, ledger)
+        # 今年以来营收增长17% compares like with like.
+        at = earlier(key, "yoy" if base == "ytd" and metric.kind == "flow" else base, metric, ledger)
         now, before = ledger.get(metric.name, key), ledger.get(metric.name, at) if at else None
         sign = _sign(claim, before or Value(1, 0, ()))
         found: list[tuple[Value | None, str, float, bool]] = []

@@ -18,6 +18,8 @@ class Token:
     roles: Roles
     number: Number | None = None
     whens: Sequence[When] = ()
+    # A colon follows it.
+    caption: bool = False
 
 
 NO_ROLES: Roles = {}
@@ -31,6 +33,7 @@ _FOLD |= dict.fromkeys(map(ord, "\u3000\xa0\u2009\u202f\r"), ord(" "))
 _FOLD[ord("，")] = ord("，")
 _BREAKS = dict.fromkeys(",，", ",") | dict.fromkeys("。;!?.", ".") | {"(": "(", ")": ")", "|": "|", "\t": "|"}
 _LATIN = re.compile(r"[a-z]+")
+_DECIMAL = re.compile(r"\d+\.\d+(?![\d.])")
 _NAME = re.compile(r"[a-z]*(?:\d+(?:\.\d+)?[a-z]*|\(\d{1,3}(?:,\d{1,3}){0,3}\))")
 _NO_CLAIM = re.compile(
     r"\d\d?:\d\d(?::\d\d)?|(?:sh|sz|bj)?(?P<code>\d{6})(?:\.(?:sh|sz|bj|ss))?(?![万亿元股手%])(?!\.?\d)"
@@ -42,7 +45,7 @@ _WINDOW = re.compile(
     r"| trading days| sessions|d(?![a-z]))"
     r"|(?:最近|过去|近|last |past |over )(?P<recent>\d{1,3}) ?(?:天|days)"
     r"|(?:最近|过去|近|last |past )(?:[\d一二两三四五六十半]{1,3} ?(?:年|个?月|周|years|months)"
-    r"|year|month|week)"
+    r"|(?:two|three|four|five|six|ten|few) (?:years|months|weeks)|year|month|week)"
 )
 _RANGE = re.compile(r" ?(?:(?P<dash>-{1,2}|~)|至|到|to |(?P<and>and |和|与)) ?")
 _LIST_MARK = re.compile(r"[ #>*-]*(?:\(?\d{1,2}(?:[)、]|\.(?!\d))|-(?= ))")
@@ -58,6 +61,10 @@ def fold(text: str) -> str:
     return text.translate(_FOLD)
 
 
+def _inside_word(text: str, at: int) -> bool:
+    return "a" <= text[at - 1] <= "z" and "a" <= text[at : at + 1] <= "z"
+
+
 def _fragment(token: Token) -> bool:
     """Whether this is part of the unknown word after it, as 同 is of 同仁堂."""
     lone = token.kind == "word" and token.end - token.start == 1
@@ -71,25 +78,33 @@ class Scanner:
         self.text = text
         self.companies = companies
         self.words = vocabulary()
-        self.names: dict[str, list[str]] = {}
+        # The lengths of the names that begin with each character, longest first.
+        self.names: dict[str, dict[int, None]] = {}
         for name in sorted(companies, key=len, reverse=True):
-            self.names.setdefault(name[0], []).append(name)
+            if not name.isdigit():
+                self.names.setdefault(name[0], {})[len(name)] = None
+        self.special = _SPECIAL_OPENINGS.union(self.names)
 
     def line(self, start: int, end: int) -> list[Token]:
-        text, tokens = self.text, list[Token]()
+        text = self.text
+        tokens: list[Token] = []
         mark = _LIST_MARK.match(text, start, end)
         at = mark.end() if mark else start
         while at < end:
             character = text[at]
-            if character == " ":
+            if character in " *:":
+                if character == ":" and tokens:
+                    tokens[-1].caption = True
                 at += 1
                 continue
-            if character == "-" and text.startswith("--", at):
-                tokens.append(Token(",", at, at + 2, NO_ROLES))
-                at += 2
-                continue
-            plain = character in _BREAKS and character != "("
-            token = None if plain else self._token(at, character, tokens)
+            if character in _BREAKS and character != "(":
+                token = None
+            elif character > "z" and character not in self.special:
+                token = self._word(at, text[at : at + 2])
+            elif text.startswith("--", at):
+                token = Token(",", at, at + 2, NO_ROLES)
+            else:
+                token = self._token(at, character, tokens)
             if token is not None:
                 at = token.end
                 if token.kind in ("period", "unknown"):
@@ -106,17 +121,15 @@ class Scanner:
 
     def _token(self, at: int, character: str, before: list[Token]) -> Token | None:
         text = self.text
-        if character in self.names:
-            for name in self.names[character]:
-                if text.startswith(name, at) and not name.isdigit():
-                    return Token("company", at, at + len(name), {"company": self.companies[name]})
+        for length in self.names.get(character, ()):
+            name = text[at : at + length]
+            if name in self.companies and not _inside_word(text, at + len(name)):
+                return Token("company", at, at + len(name), {"company": self.companies[name]})
         if "0" <= character <= "9":
             return self._digits(at, before)
-        if character > "z" and character not in _SPECIAL_OPENINGS:
-            return self._word(at, character)
         latin = _LATIN.match(text, at) if "a" <= character <= "z" else None
         key = latin.group() if latin else character
-        word = self._word(at, key)
+        word = self._word(at, key if latin else text[at : at + 2])
         if key in _NUMBER_OPENINGS and (number := self._number(at, before)):
             return number
         if key in _WINDOW_OPENINGS and not (word and "ttm" in word.roles.get("aspect", "")):
@@ -145,34 +158,31 @@ class Scanner:
                 return Token("word", at, name.end(), {"metric": "other"})
         return word or Token("unknown", at, end, NO_ROLES)
 
-    def _word(self, at: int, key: str) -> Token | None:
-        text = self.text
-        opening = key if "a" <= key[0] <= "z" else text[at : at + 2]
-        for length in self.words.lengths.get(opening, (1,)):
+    def _word(self, at: int, opening: str) -> Token | None:
+        text, words = self.text, self.words
+        for length in words.lengths.get(opening, (1,)):
             phrase = text[at : at + length]
-            roles = self.words.roles.get(phrase)
-            end = at + len(phrase)
-            if roles is None or ("a" <= phrase[-1] <= "z" and "a" <= text[end : end + 1] <= "z"):
+            if phrase not in words.roles:
                 continue
+            roles, end = words.roles[phrase], at + len(phrase)
+            if phrase[-1] <= "z" and _inside_word(text, end):
+                continue
+            if phrase not in words.valued:
+                return Token("word", at, end, roles)
             if "part" in roles:
                 return Token("period", at, end, roles, whens=[When(part=roles["part"])])
             if "years_ago" in roles:
                 return Token("period", at, end, roles, whens=[When(years_ago=int(roles["years_ago"]))])
-            if limits := roles.get("idiom") or roles.get("size"):
-                low, high = map(float, limits.split())
-                idiom = "idiom" in roles
-                return Token(
-                    "number",
-                    at,
-                    end,
-                    NO_ROLES,
-                    Number(at, end, low, high, 0, "percent", 1, idiom, None, idiom),
-                )
-            return Token("word", at, end, roles)
+            low, high = map(float, (roles.get("idiom") or roles["size"]).split())
+            idiom = "idiom" in roles
+            number = Number(at, end, low, high, 0, "percent", signed=idiom, change=idiom)
+            return Token("number", at, end, NO_ROLES, number)
         return None
 
     def _digits(self, at: int, before: list[Token]) -> Token | None:
-        word = self._word(at, self.text[at])
+        if _DECIMAL.match(self.text, at):
+            return self._number(at, before)
+        word = self._word(at, self.text[at : at + 2])
         period = read_period(self.text, at)
         if period and not (word and word.end >= period[1]):
             return Token("period", at, period[1], NO_ROLES, whens=period[0])
@@ -199,7 +209,10 @@ class Scanner:
         if number is None:
             return None
         if number.kind == "bare" and number.end - at == 4 and number.step == 1 and 1990 <= number.low <= 2060:
-            return Token("period", at, number.end, NO_ROLES, whens=[When(int(number.low))])
+            closing = any("end" in token.roles.get("aspect", "") for token in before[-1:])
+            return Token(
+                "period", at, number.end, NO_ROLES, whens=[When(int(number.low), "FY" if closing else None)]
+            )
         number = self._range(number, before) or number
         if number.kind == "count":
             return Token("word", at, number.end, {"plain": "words"})

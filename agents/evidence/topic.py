@@ -27,6 +27,12 @@ class Topic:
     stale: bool = False
     stance: str | None = None
     unit: str | None = None
+    # The other company was named, so the next sentence is still about it.
+    named: bool = False
+    # The period that a rate was last said to start from.
+    origin: Base | None = None
+    # A base named for the changes to come, as in 环比来看.
+    frame: Sequence[Base] = ()
     # What the previous figure of the sentence said, for a figure that follows it with no words of its own.
     previous: Cues = field(default_factory=lambda: _SILENCE)
 
@@ -36,21 +42,18 @@ class Topic:
 
     def next_sentence(self) -> "Topic":
         elsewhere = ELSEWHERE in self.companies
-        companies = () if elsewhere else self.companies
-        stance = self.stance and "spillover"
         return Topic(
-            companies,
+            () if elsewhere and not self.named else self.companies,
             self.metrics,
             self.whens,
-            (),
-            2,
-            self.aspects,
-            None,
-            self.loss,
-            elsewhere or self.doubt,
-            True,
-            stance,
-            self.unit,
+            aspects=self.aspects,
+            loss=self.loss,
+            doubt=elsewhere or self.doubt,
+            stale=True,
+            stance=self.stance and "spillover",
+            unit=self.unit,
+            named=self.named,
+            origin=self.origin,
         )
 
 
@@ -72,13 +75,17 @@ def inherit(cues: Cues, topic: Topic, figures: bool, ratio: bool) -> None:
     if "polarity" in said:
         topic.loss = said["polarity"] == "negative"
     if cues.whens and not (ratio and topic.whens and not cues.numerator):
-        topic.whens = [_with_year(when, topic) for when in cues.whens]
+        topic.whens = [_in_context(when, cues, topic) for when in cues.whens]
         topic.distance, topic.aspects, topic.window = 0, cues.aspects, None
     elif "latest" in cues.aspects:
         topic.whens, topic.aspects, topic.window = (), cues.aspects, None
     elif cues.aspects and "pe_ttm" not in topic.metrics and _SPANS.intersection(cues.aspects.split()):
         # The TTM of PE(TTM) says nothing of the figures after it.
         topic.aspects = cues.aspects
+    if cues.bases:
+        topic.frame = () if figures or cues.metrics or "direction" in said else cues.bases
+    elif topic.frame and figures and ("direction" in said or "rate" in said) and not cues.reached:
+        cues.bases = list(topic.frame)
     if "window" in said:
         topic.window = said["window"]
     if said.get("owner") == "self":
@@ -86,12 +93,14 @@ def inherit(cues: Cues, topic: Topic, figures: bool, ratio: bool) -> None:
         topic.doubt = False
     if cues.companies and not cues.compared:
         # "As the industry recovered, revenue rose" is not about the industry.
-        named = said.get("company") == ELSEWHERE or said.get("owner") == "rival"
+        named = "named" in said
         if figures or cues.metrics or ELSEWHERE not in cues.companies or named:
-            topic.companies, topic.doubt = cues.companies, False
+            topic.companies, topic.doubt, topic.named = cues.companies, False, named
         else:
             topic.doubt = True
     elif cues.stranger and figures:
+        topic.doubt = True
+    if "suppose" in said and (figures or cues.metrics):
         topic.doubt = True
     stance = said.get("stance")
     if stance == "guidance" or (stance == "forecast" and topic.stance != "guidance"):
@@ -102,7 +111,11 @@ def inherit(cues: Cues, topic: Topic, figures: bool, ratio: bool) -> None:
         topic.unit = said["unit"]
 
 
-def _with_year(when: When, topic: Topic) -> When:
+def _in_context(when: When, cues: Cues, topic: Topic) -> When:
+    """The period with the year it leaves out, or, for 2023年同期, the part of the year."""
+    if "same" in cues.aspects and when.dated and not when.part and not when.month:
+        last = topic.whens[-1] if topic.whens else When(part="?")
+        return when._replace(part=last.part, month=last.month, day=last.day)
     if when.dated or not topic.whens or not topic.whens[-1].dated:
         return when
     last = topic.whens[-1]

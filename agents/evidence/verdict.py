@@ -1,6 +1,7 @@
 """Compares a claim with its readings. When in doubt the figure is unverified."""
 
 import math
+from collections.abc import Sequence
 from typing import Literal
 
 from agents.evidence.claims import Claim
@@ -64,58 +65,65 @@ def _limits(
 
 
 def judge(claim: Claim, ledger: Ledger | None, text: str) -> Figure:
-    number = claim.number
+    number, names = claim.number, metric_names(claim)
     written = text[number.start : number.end]
+    status, reading = _decide(claim, names, ledger)
+    if reading is None or ledger is None:
+        metric = names[0] if names and claim.metric not in ("other", "view") else None
+        return Figure(text=written, start=number.start, end=number.end, status=status, metric=metric)
+    return Figure(
+        text=written,
+        start=number.start,
+        end=number.end,
+        status=status,
+        code=ledger.code,
+        metric=reading.metric,
+        period=name(reading.key),
+        fact_ids=reading.truth.fact_ids,
+        expected=reading.truth.value,
+        expected_text=_as_written(reading, number, written[-1].isascii() and written[-1].isalpha()),
+        denied=claim.denied,
+    )
 
-    def figure(status: Status, reading: Reading | None = None) -> Figure:
-        if reading is None or ledger is None:
-            names = metric_names(claim) if claim.metric not in ("other", "view") else ()
-            metric = names[0] if names else None
-            return Figure(text=written, start=number.start, end=number.end, status=status, metric=metric)
-        return Figure(
-            text=written,
-            start=number.start,
-            end=number.end,
-            status=status,
-            code=ledger.code,
-            metric=reading.metric,
-            period=name(reading.key),
-            fact_ids=reading.truth.fact_ids,
-            expected=reading.truth.value,
-            expected_text=_as_written(
-                reading, number, text[number.end - 1].isascii() and written[-1].isalpha()
-            ),
-            denied=claim.denied,
-        )
 
+def _decide(claim: Claim, names: Sequence[str], ledger: Ledger | None) -> tuple[Status, Reading | None]:
+    number = claim.number
     if claim.metric == "view" or claim.stance == "forecast" or (claim.when and claim.when.forecast):
-        return figure("opinion")
+        return "opinion", None
     unknown: Status = "opinion" if claim.stance == "spillover" else "unverified"
-    if ledger is None or claim.stance == "guidance" or _about_something_else(claim):
-        return figure(unknown)
+    if ledger is None or claim.stance == "guidance" or _about_something_else(claim, names):
+        return unknown, None
     first, excused = None, False
-    for reading in readings(claim, ledger):
+    for reading in readings(claim, names, ledger):
         result = fit(number, reading)
         if result == "right" and reading.meant:
             if claim.stance == "spillover" and claim.distance and (claim.when is None or number.step >= 1):
-                return figure("opinion")
-            return figure("unverified" if claim.cues.said.get("stance") == "not" else "verified", reading)
+                return "opinion", None
+            if _unread(claim, reading):
+                return unknown, None
+            return "unverified" if claim.cues.said.get("stance") == "not" else "verified", reading
         first = first or (reading if reading.meant else None)
         if result != "wrong":
             excused = True
             if not reading.meant:
                 break
     if first is None or (claim.stance == "spillover" and claim.distance):
-        return figure(unknown)
+        return unknown, None
     if claim.denied:
-        return figure("unverified", first)
-    if excused or _unsure(claim, first):
-        return figure("unverified")
-    return figure("contradicted", first)
+        return "unverified", first
+    if excused or _unsure(claim, first, names[0]):
+        return "unverified", None
+    return "contradicted", first
 
 
-def _about_something_else(claim: Claim) -> bool:
-    names = metric_names(claim)
+def _unread(claim: Claim, reading: Reading) -> bool:
+    """Whether unknown words may say what the figure is of, or which way it moved."""
+    cues = claim.cues
+    signed = claim.direction or claim.number.signed or "rate" in cues.said
+    return cues.blind or ((cues.doubt or "followed" in cues.said) and reading.change and not signed)
+
+
+def _about_something_else(claim: Claim, names: Sequence[str]) -> bool:
     if claim.company == ELSEWHERE and not (names and names[0].startswith(("peer_", "benchmark_", *_MACRO))):
         return True
     return "annualised" in claim.cues.aspects or ("average" in claim.cues.aspects and claim.metric != "roe")
@@ -124,15 +132,27 @@ def _about_something_else(claim: Claim) -> bool:
 _MACRO = ("pmi", "cpi", "ppi", "m2", "lpr")
 
 
-def _unsure(claim: Claim, reading: Reading) -> bool:
+def _unsure(claim: Claim, reading: Reading, usual: str) -> bool:
     number, cues = claim.number, claim.cues
-    if claim.doubt or (
-        claim.cues.relation in ("versus", "from", "share")
-        and not (claim.base or claim.denominator or number.bound)
+    if (
+        claim.doubt
+        or cues.compared
+        or (cues.relation and not (claim.base or claim.denominator or number.bound))
     ):
         return True
+    # 为去年同期的27% may be a share of the earlier value.
     if (
-        number.kind == "bare"
+        cues.earlier
+        and cues.said.get("link") == "of"
+        and cues.relation in (None, "share")
+        and number.kind == "percent"
+    ):
+        return True
+    # Which two periods a rate changed between is seldom said in full.
+    if reading.unit == "pp" and reading.metric.endswith("_yoy"):
+        return True
+    if (
+        number.kind in ("bare", "money")
         and number.factor == 1
         and reading.unit not in ("x", "CNY/share", "days")
         and abs(number.low) < 1e5
@@ -142,6 +162,9 @@ def _unsure(claim: Claim, reading: Reading) -> bool:
     if undated and (
         "followed" in cues.said or number.bound in ("over", "under") or not (cues.metrics or claim.base)
     ):
+        return True
+    # 利润减少12亿元, with neither a period nor a base, may be over any stretch, or a supposition.
+    if claim.when is None and reading.change and reading.unit == "CNY" and not claim.base:
         return True
     # A price or a move with no day may be any day's, or any stretch's.
     if reading.metric in ("close", "pct_change", "high", "low", "open") and not (
@@ -155,7 +178,6 @@ def _unsure(claim: Claim, reading: Reading) -> bool:
     if reading.metric == "pct_change" and ("cumulative" in claim.aspects or len(cues.whens) > 1):
         return True
     # The pack holds only a near relation of the metric that was named.
-    usual = metric_names(claim)[0]
     if not reading.metric.startswith(usual) and reading.metric != "attributable_margin":
         stated = number.low * reading.factor
         return reading.change or abs(stated - reading.truth.value) < 0.15 * abs(reading.truth.value)

@@ -8,6 +8,8 @@ from importlib.resources import files
 from storage.market.metrics import METRICS
 
 Roles = dict[str, str]
+_VALUED = {"part", "years_ago", "idiom", "size"}
+_ALSO_WORDS = ("成", "手", "块", "k", "b", "point", "shares")
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,10 @@ class Vocabulary:
     lengths: dict[str, tuple[int, ...]]
     units: dict[str, tuple[str, float]]
     stands_for: dict[str, tuple[str, ...]]
+    # English names that are not the pinyin of the Chinese one, with that Chinese name.
+    english: dict[str, str]
+    # The phrases that are a period or a number.
+    valued: frozenset[str]
 
 
 def _phrases(listed: str) -> list[str]:
@@ -33,6 +39,7 @@ def opening(phrase: str) -> str:
 def vocabulary() -> Vocabulary:
     tables = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text("utf-8"))
     stands_for = {name: tuple(_phrases(listed)) for name, listed in tables.pop("stands_for").items()}
+    english = {form: name for name, listed in tables.pop("english").items() for form in _phrases(listed)}
     roles: dict[str, Roles] = {}
     for role, values in tables.items():
         for value, listed in values.items():
@@ -51,15 +58,7 @@ def vocabulary() -> Vocabulary:
             kind, factor = held["unit"].split()
             units[phrase] = (kind, float(factor))
             # Away from a number, only the units of a table's heading mean anything.
-            if kind in ("goods", "count", "index") or phrase in (
-                "成",
-                "手",
-                "块",
-                "k",
-                "b",
-                "point",
-                "shares",
-            ):
+            if kind in ("goods", "count", "index") or phrase in _ALSO_WORDS:
                 del held["unit"]
                 if not held:
                     del roles[phrase]
@@ -67,4 +66,5 @@ def vocabulary() -> Vocabulary:
     for phrase in roles:
         lengths.setdefault(opening(phrase), {1}).add(len(phrase))
     longest_first = {key: tuple(sorted(found, reverse=True)) for key, found in lengths.items()}
-    return Vocabulary(roles, longest_first, units, stands_for)
+    valued = frozenset(phrase for phrase, held in roles.items() if held.keys() & _VALUED)
+    return Vocabulary(roles, longest_first, units, stands_for, english, valued)

@@ -4,6 +4,9 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+# The month in which each part of a year ends.
+ENDS = {"Q1": 3, "Q2": 6, "H1": 6, "Q3": 9, "9M": 9, "Q4": 12, "H2": 12, "FY": 12}
+
 
 class When(NamedTuple):
     year: int | None = None
@@ -20,6 +23,9 @@ class When(NamedTuple):
         """One period from two pieces, such as 2024年 and 上半年."""
         if self.dated and other.dated:
             return None
+        if self.part in ENDS and other.month == ENDS[self.part] and other.day in (None, 30, 31):
+            # The nine months ended 30 September.
+            return self._replace(year=self.year or other.year)
         if (self.month or self.part not in (None, "FY")) and (other.month or other.part not in (None, "FY")):
             return None
         first, second = (other, self) if self.part == "FY" and other.part else (self, other)
@@ -53,8 +59,11 @@ _FORMS = [
     rf"{_YEAR}-(?P<month>0[1-9]|1[0-2])(?![\d.%])",
     rf"{_YEAR}(?:(?P<e>[ef])|a)(?![a-z])",
     r"(?P<year>(?:19|20)\d\d|[12]\d(?=年[^期来]))(?= ?年| ?财年)(?: ?年(?![末底报度中初]))?",
+    r"\d\d? ?(?:(?:年|个月|个季度|周|天|个交易日)前(?![三3两九9])"
+    r"|(?:year|quarter|month|week|day)s? ago)(?P<ago>)",
     r"(?P<first>\d\d?) ?月?[-~至到](?P<month>\d\d?) ?月份?",
     r"(?P<month>\d\d?) ?月份?(?: ?(?P<day>\d\d?) ?[日号])?",
+    rf"(?P<opens>jan|apr|jul|oct)[a-z]*(?:-| to | through ){_MONTH}",
     rf"(?P<day>\d\d?)(?:st|nd|rd|th)? {_MONTH}(?:,? {_YEAR})?",
     rf"{_MONTH}(?: (?P<day>\d\d?)(?:st|nd|rd|th)?{_NO_MORE})?(?:,? {_YEAR})?",
 ]
@@ -86,8 +95,10 @@ def _parse(text: str) -> tuple[list[When], int] | None:
         years = range(year, last + 1) if 0 < last - year < 12 else (year, last)
         return [When(each, forecast=forecast) for each in years], match.end()
     month = MONTHS.index(found["name"][:3]) + 1 if found.get("name") else int(found.get("month") or 0)
-    if found.get("first"):
-        return [When(part=_SPANS.get((int(found["first"]), month), "?"))], match.end()
+    if "ago" in found:
+        return [When(part="?")], match.end()
+    if first := MONTHS.index(found["opens"]) + 1 if "opens" in found else int(found.get("first") or 0):
+        return [When(part=_SPANS.get((first, month), "?"))], match.end()
     part = (found.get("part") or "").upper()
     if len(part) > 2:
         part = "9M"

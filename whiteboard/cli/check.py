@@ -1,6 +1,5 @@
 """The command that checks the figures in any note."""
 
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from whiteboard.cli.console import print_json, print_table, printable, running
+from whiteboard.cli.data import _progress
 from whiteboard.cli.options import AsOf, Data, Json, Language
 
 if TYPE_CHECKING:
@@ -34,7 +34,8 @@ def check(
     stock: Annotated[str | None, typer.Option("--stock", help="A code or a name.")] = None,
     as_of: AsOf = None,
     docs: Annotated[
-        list[Path] | None, typer.Option("--doc", help="A document that the notes may quote. May be repeated.")
+        list[Path] | None,
+        typer.Option("--doc", help="A document that the notes may quote, or FILE@DATE. May be repeated."),
     ] = None,
     data: Data = None,
     lang: Language = None,
@@ -46,15 +47,7 @@ def check(
 
     with running(as_json, data=data, lang=lang) as app:
         language = app.settings.lang
-        packs, results = check_notes(
-            app,
-            files,
-            pack,
-            stock,
-            as_of,
-            docs or [],
-            lambda step: print(printable(step[language]), file=sys.stderr),
-        )
+        packs, results = check_notes(app, files, pack, stock, as_of, docs or [], _progress(language))
         notes = list(zip(files, results, strict=True))
         if as_json:
             print_json(

@@ -13,9 +13,11 @@ from agents.evidence.records import Checked
 from storage.errors import BadInput
 from storage.files import MB, read_text
 from storage.library.records import Passage
-from storage.market.records import Pack, fact_id
+from storage.market.records import Cutoff, Pack, fact_id
+from storage.text import Text
 
 if TYPE_CHECKING:
+    from storage.library.documents import Document
     from storage.market.source import Progress
     from whiteboard.app import App
 
@@ -92,11 +94,14 @@ def check_notes(
             "数据包自带截止日，--as-of 只能与 --stock 同用。",
             "A pack has its own cut-off: --as-of goes with --stock.",
         )
+    from whiteboard.operations.library import _read
+
     notes = [read_note(path) for path in files]
-    documents = [(path, _pages(path)) for path in docs]
+    documents = [(path, _read(path, None)[0]) for path in docs]
     names: frozenset[str] = frozenset()
     if pack:
         packs = read_packs(pack)
+        cutoff = Cutoff(day=min(each.as_of for each in packs))
     else:
         from storage.market.cutoff import parse_cutoff
         from storage.market.names import resolve, unmarked
@@ -105,19 +110,34 @@ def check_notes(
         cutoff, source = parse_cutoff(as_of), app.source()
         packs = [load_pack(source, resolve(source, stock or ""), cutoff, progress)]
         names = frozenset(unmarked(company.name) for company in source.companies())
-    passages = [
+    passages = [each for path, document in documents for each in _passages(path, document, cutoff, progress)]
+    return packs, [check(note, _subject_first(note, packs), passages, names) for note in notes]
+
+
+def _passages(path: Path, document: "Document", cutoff: Cutoff, progress: "Progress") -> list[Passage]:
+    """A document's pages, or none if it is later than the cut-off. An undated one is taken on trust."""
+    day = document.published
+    if day and not cutoff.admits(day):
+        progress(
+            Text(
+                zh=f"{path.name} 的日期是 {day}，晚于截止日 {cutoff.day}，本次不使用。可用 文件@日期 更正。",
+                en=f"{path.name} is dated {day}, after the cut-off {cutoff.day}, and is left out. "
+                "If that date is wrong, write FILE@DATE.",
+            )
+        )
+        return []
+    return [
         Passage(
             document_id=str(path),
-            title=path.name,
+            title=document.title,
             origin="document",
-            published=packs[0].as_of,
+            published=day or cutoff.day,
+            undated=day is None,
             text=text,
-            page=page,
+            page=page if document.paged else None,
         )
-        for path, pages in documents
-        for page, text in enumerate(pages, 1)
+        for page, text in enumerate(document.pages, 1)
     ]
-    return packs, [check(note, _subject_first(note, packs), passages, names) for note in notes]
 
 
 def _subject_first(note: str, packs: Sequence[Pack]) -> list[Pack]:
