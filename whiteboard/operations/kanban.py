@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from storage.clock import now
 from storage.tables.sessions import cards, edges, events, sessions
 from whiteboard.app import App
 from whiteboard.engine.change import unknown
@@ -89,12 +90,15 @@ def kanban(app: App, session_id: str, search: str = "", page: int = 0, centre: s
     if askers := {card.spawned_by for card in found.values() if card.spawned_by} - set(found):
         found |= {card.id: card for card in app.board.cards(session_id, askers)}
     listed = set().union(*chosen.values())
+    # In the order in which they ran. A closing card is planned before the cards that it waits for.
+    at = now()
+    ordered = sorted(found.values(), key=lambda card: card.started_at or at)
     # A card may have moved between the two reads, and goes where it is now.
     columns = [
         Column(
             name,
             sum(counts.get(state, 0) for state in states),
-            [card for card in found.values() if card.id in listed and card.status in states],
+            [card for card in ordered if card.id in listed and card.status in states],
         )
         for name, states in COLUMNS.items()
     ]

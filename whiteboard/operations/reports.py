@@ -65,9 +65,12 @@ def exhibits_of(app: App, session: SessionView) -> Exhibits:
 def authors_of(app: App, cards: Sequence[CardView]) -> dict[str, str]:
     """By card id. A debater is no analyst, and goes by its card's title."""
     return {
-        card.id: analyst_name(app, card.analyst) if card.analyst else card.title
+        card.id: analyst_name(app, card.analyst)
+        if card.analyst
+        else card.title
+        if card.telemetry.model
+        else ""
         for card in cards
-        if card.analyst or card.telemetry.model
     }
 
 

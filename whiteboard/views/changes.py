@@ -1,7 +1,7 @@
 """What changed between two reports on one stock. Code compares them; no model is asked."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 from agents.findings import Said
 from agents.stances import STANCES
@@ -12,7 +12,8 @@ from storage.text import Lang
 from whiteboard.engine.records import SessionSummary
 from whiteboard.flows.debate import DebateResult
 from whiteboard.flows.result import Result
-from whiteboard.views.document import Block, Bullets, Heading, Label, Line, Paragraph, Table
+from whiteboard.views.document import Block, Bullets, Evidence, Heading, Label, Line, Paragraph, Span, Table
+from whiteboard.views.sources import Sources
 from whiteboard.views.wording import words_of
 
 
@@ -21,8 +22,9 @@ class _Standing:
     """What one report held."""
 
     values: dict[str, str]
-    risks: Sequence[Said]
-    upheld: Sequence[Said]
+    # By their wording without figures, so that one that was only brought up to date is the same.
+    risks: dict[str, Line]
+    upheld: dict[str, Line]
 
 
 def changes(
@@ -42,9 +44,9 @@ def changes(
         "gone_point": _only(then.upheld, now.upheld),
     }
     items: list[Line] = [
-        [Label(words[name], "warning" if name == "new_risk" else "plain"), colon, said.marked]
+        [Label(words[name], "warning" if name == "new_risk" else "plain"), colon, *spans]
         for name, texts in lists.items()
-        for said in texts
+        for spans in texts
     ]
     return [
         Heading([words["title"]], role="changes"),
@@ -66,21 +68,31 @@ def _standing(result: Result | DebateResult, code: str | None, lang: Lang) -> _S
         for finding in result.findings:
             if finding.stance and (name := result.names.get(finding.analyst)):
                 values[name[lang]] = STANCES[finding.stance][lang]
-        companies = [company for company in result.companies if company.code == code]
+        companies = list(result.companies)
         upheld = [hearing.point.text for hearing in result.minutes.hearings if hearing.status == "upheld"]
-    for company in companies:
+    for company in (company for company in companies if company.code == code):
         values[words["statement"]] = str(company.latest_statement or "—")
         for fact in company.headline:
             # A flow is comparable only with its period beside it.
             period = "" if fact.period.count("-") == 2 else f" ({fact.period})"
             values[label(fact.metric, lang)] = format_value(fact.value, fact.unit, lang, fact.error) + period
-    return _Standing(values, result.risk_notes, upheld)
+    sources = Sources("", companies, result.figures, lang)
+    risks, points = (
+        {_wording(said): list(map(_unnumbered, sources.spans(said))) for said in texts}
+        for texts in (result.risk_notes, upheld)
+    )
+    return _Standing(values, risks, points)
 
 
-def _only(ours: Sequence[Said], theirs: Sequence[Said]) -> Iterator[Said]:
-    """A text whose figures alone were brought up to date is the same text."""
-    known = set(map(_wording, theirs))
-    return (said for said in ours if _wording(said) not in known)
+def _unnumbered(span: Span) -> Span:
+    """The report's table of sources has no rows for this section."""
+    if isinstance(span, Evidence) and span.number:
+        return replace(span, mark=span.mark.replace(str(span.number), "", 1))
+    return span
+
+
+def _only(ours: Mapping[str, Line], theirs: Mapping[str, Line]) -> list[Line]:
+    return [line for wording, line in ours.items() if wording not in theirs]
 
 
 def _wording(said: Said) -> str:

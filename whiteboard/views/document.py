@@ -49,6 +49,7 @@ class Heading:
 @dataclass(frozen=True)
 class Paragraph:
     text: Line
+    role: str = ""
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,8 @@ from whiteboard.engine.records import CardView
 
 WIDTH, HEIGHT = 152, 42
 _ACROSS, _DOWN, _MARGIN = 34, 9, 4
+# In a node's first line. A Chinese character takes two.
+_CELLS = 20
 
 
 class Node(NamedTuple):
@@ -68,9 +70,16 @@ def lay_out(cards: Sequence[CardView]) -> Graph:
     )
 
 
-def fitted(text: str, cells: int) -> str:
-    """SVG cannot cut text to a width. A Chinese character takes two cells."""
-    text = " ".join(text.split())
+def caption(title: str, by: str, otherwise: str) -> tuple[str, str]:
+    """A node's two lines, since SVG cannot fit text. With nobody to name, the title may take both."""
+    title = " ".join(title.split())
+    if not by and cell_len(title) > _CELLS:
+        first = set_cell_size(title, _CELLS + 1).rpartition(" ")[0] or set_cell_size(title, _CELLS).rstrip()
+        title, by = first, title[len(first) :].strip()
+    return _cut(title, _CELLS), _cut(by or otherwise, _CELLS + 2)
+
+
+def _cut(text: str, cells: int) -> str:
     return text if cell_len(text) <= cells else set_cell_size(text, cells - 2).rstrip() + "…"
 
 

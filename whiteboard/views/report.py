@@ -54,7 +54,9 @@ def report(
         cost=money(usage.cost, yuan_per_dollar, lang),
         id=session.id,
     )
-    head = [Paragraph([Label(text, "quiet")]) for text in (about, _BY_RULES[lang])[: 1 + (RULES in models)]]
+    head = [Paragraph([Label(about, "quiet")], role="about")]
+    if RULES in models:
+        head.append(Paragraph([Label(_BY_RULES[lang], "quiet")]))
     # The body's last table is its sources, whose numbers those of the answers continue.
     numbered = next((len(block.rows) for block in reversed(body.blocks) if isinstance(block, Table)), 0)
     asked = institute.questions(session.id, answers, lang, numbered + 1)

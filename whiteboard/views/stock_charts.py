@@ -75,8 +75,12 @@ def _quarters(
         }
         for (metric, series), colour in zip(quarters.items(), (MUTED, MAIN), strict=True)
     ]
+    periods = sorted({period for series in quarters.values() for period in series})
+    # The latest quarter and the same one of earlier years, which is what it is compared with.
+    axis = {"type": "category", "categoryarray": periods, "tickvals": periods[::-4], "tickangle": 0}
     return traces, {
-        "xaxis": {"type": "category", "categoryorder": "category ascending", "dtick": 4, "tickangle": 0},
+        "xaxis": axis,
+        "margin": {"t": 8, "r": 14, "b": 24, "l": 8},
         "showlegend": True,
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
     }

@@ -36,7 +36,7 @@ class Exhibits:
 
     companies: Sequence[Studied] = ()
     charts: Sequence[Figure] = ()
-    # Who wrote each card, by its id.
+    # Who wrote each card, by its id. Nobody, where code did.
     authors: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -60,20 +60,32 @@ def environment(folder: Path) -> Environment:
 
 _templates = environment(FOLDER)
 _templates.globals |= {"fields": fields, "label": label, "format_value": format_value}
-_templates.tests["numeric"] = re.compile(r"[-+\d.,%–— ]*").fullmatch
+_templates.tests["numeric"] = re.compile(r"(?!.*\d-\d)[-+\d.,%–— ]*").fullmatch
 _templates.filters["kind"] = lambda part: type(part).__name__
 
 
 def to_fragment(
-    blocks: Sequence[Block], exhibits: Exhibits, lang: Lang, link: Callable[[str], str] | None = None
+    blocks: Sequence[Block],
+    exhibits: Exhibits,
+    lang: Lang,
+    link: Callable[[str], str] | None = None,
+    *,
+    as_spoken: bool = False,
 ) -> Rendered:
-    """`link` gives the address of a card's workspace, where there is a server to show it."""
+    """`link` gives the address of a card's workspace, where there is a server to show it.
+
+    `as_spoken` puts a debate's verdict after its rounds.
+    """
     words, root = words_of("html", lang), outline(blocks)
     sections = [section for section in root.parts if section.role != "headline"]
     if exhibits.charts or any(company.headline for company in exhibits.companies):
         after = max((at + 1 for at, section in enumerate(sections) if section.role in _FIRST), default=0)
         title = words["headline" if exhibits.companies else "charts"]
         sections.insert(after, Section(Heading([title], role="headline")))
+    roles = [section.role for section in sections]
+    if as_spoken and "round" in roles and "conclusion" in roles:
+        last = max(at for at, role in enumerate(roles) if role == "round")
+        sections.insert(last, sections.pop(roles.index("conclusion")))
     anchors = [
         section.role if section.role not in ("", "round") else f"part-{at}"
         for at, section in enumerate(sections)

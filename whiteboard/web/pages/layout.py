@@ -12,6 +12,7 @@ from fastapi import Query, Request
 from fastapi.responses import HTMLResponse
 
 from agents.stances import STANCES
+from committee.debate.records import CONFIDENCES
 from storage.clock import SHANGHAI, today
 from whiteboard.app import App
 from whiteboard.operations.reports import analyst_name
@@ -111,6 +112,7 @@ _templates.globals |= {
     "asset": assets.address,
     "STATES": STATES,
     "STANCES": STANCES,
+    "CONFIDENCES": CONFIDENCES,
     "graph": graph,
     "wording": schedule,
 }

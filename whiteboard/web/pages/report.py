@@ -24,7 +24,9 @@ def report(request: Request, app: Here, session_id: str, q: Search = "", p: Page
     body = samples = None
     if session.result is not None:
         document = reports.report_of(app, session)
-        body = to_fragment(document.blocks, reports.exhibits_of(app, session), lang, card_link)
+        body = to_fragment(
+            document.blocks, reports.exhibits_of(app, session), lang, card_link, as_spoken=True
+        )
     if body and session.kind == "backtest":
         every = BacktestResult.model_validate(session.result).samples
         found = [each for each in every if q.strip() in f"{each.code} {each.name} {each.as_of}"]
@@ -41,6 +43,7 @@ def report(request: Request, app: Here, session_id: str, q: Search = "", p: Page
         asked=[card for card in session.cards if card.kind == ASK and card.status != "completed"],
         analysts=[analyst for analyst in app.roster if analyst.id not in OFFICERS],
         models=orders.models(app),
+        used=list(dict.fromkeys(card.telemetry.model for card in session.cards if card.telemetry.model)),
         card_link=card_link,
         q=q,
     )

@@ -55,10 +55,13 @@ async function refresh() {
   // A passing failure must not wipe out what the operator is reading or typing.
   if (!response.ok) throw new Error(page.querySelector(".empty p")?.textContent ?? response.statusText);
   const focused = document.activeElement;
+  const before = byId("workspace")?.dataset.card;
   morph(main, page.getElementById("main"));
   byId("language").href = page.getElementById("language").getAttribute("href");
   // A card that changed columns is a new element with the same id.
   if (focused.id && document.activeElement !== focused) byId(focused.id)?.focus({ preventScroll: true });
+  const now = byId("workspace")?.dataset.card;
+  if (now !== before) byId(now ? "workspace" : `open-${before}`)?.focus({ preventScroll: true });
   showStreams();
   loadCharts();
   document.dispatchEvent(new Event("refreshed"));
@@ -138,13 +141,10 @@ const explain = (error) => (error instanceof TypeError ? byId("toast").dataset.u
 
 // Goes to another state of this page, such as an open card, a search or the next page of a list.
 async function go(address, replace = false) {
-  const before = byId("workspace")?.dataset.card;
   history[replace ? "replaceState" : "pushState"](null, "", address);
   document.body.classList.add("loading");
   await refresh().catch((error) => toast(explain(error)));
   document.body.classList.remove("loading");
-  const now = byId("workspace")?.dataset.card;
-  if (now !== before) byId(now ? "workspace" : `open-${before}`)?.focus({ preventScroll: true });
 }
 
 document.addEventListener("click", (event) => {
@@ -178,7 +178,7 @@ byId("theme").addEventListener("click", () => {
   document.dispatchEvent(new Event("themed"));
 });
 
-addEventListener("popstate", () => location.hash || catchUp());
+addEventListener("popstate", catchUp);
 document.addEventListener("visibilitychange", listen);
 listen();
 loadCharts();
