@@ -144,24 +144,11 @@ def _claims(numbers: Sequence[Number], cues: Cues, topic: Topic, clause: Clause)
         topic.previous = cues if "rate" in said else topic.previous
         return []
 
-    # Lists align by position with the one list that is as long.
-    count = len(numbers)
-    own_whens = topic.whens if cues.whens else ()
-    aligned: Sequence[object] | None = None
-    if count > 1:
-        lists = (cues.bases, cues.metrics, own_whens, cues.companies, topic.metrics, topic.whens, companies)
-        aligned = next((items for items in lists if len(items) == count), None)
-    unclear = [items for items in (topic.metrics, topic.whens, companies) if items[1:] and items != aligned]
-    # 应收票据及应收账款 is neither of the two.
-    cues.blind = cues.blind or (
-        len(cues.metrics) > 1 and cues.metrics != aligned and len(set(cues.metrics)) > 1
-    )
-    series = (
-        count > 1
-        and aligned is None
-        and len({each.kind == "percent" for each in numbers if each.kind != "bare"}) < 2
-    )
-    doubt = cues.doubt or cues.stranger or topic.doubt or bool(unclear) or (count > 1 and aligned is None)
+    count, aligned, series = len(numbers), None, False
+    doubt = cues.doubt or cues.stranger or topic.doubt
+    if count > 1 or len(topic.metrics) > 1 or len(topic.whens) > 1 or len(companies) > 1:
+        aligned, series, unclear = _align(numbers, cues, topic, companies)
+        doubt = doubt or unclear
     doubt = doubt or (topic.stale and not cues.metrics and not clause.cell)
     # In 增速为30%，二季度为25%, the second figure is a rate too.
     before = topic.previous.said
@@ -221,6 +208,20 @@ def _claims(numbers: Sequence[Number], cues: Cues, topic: Topic, clause: Clause)
         topic.bases = cues.bases
     topic.previous = cues
     return claims
+
+
+def _align(
+    numbers: Sequence[Number], cues: Cues, topic: Topic, companies: Sequence[str]
+) -> tuple[Sequence[object] | None, bool, bool]:
+    """The one list that is as long as the figures, whether they are a series instead, and any doubt."""
+    own_whens = topic.whens if cues.whens else ()
+    lists = (cues.bases, cues.metrics, own_whens, cues.companies, topic.metrics, topic.whens, companies)
+    aligned = next((items for items in lists if len(items) == len(numbers) > 1), None)
+    loose = len(numbers) > 1 and aligned is None
+    alike = len({each.kind == "percent" for each in numbers if each.kind != "bare"}) < 2
+    # 应收票据及应收账款 is neither of the two.
+    cues.blind = cues.blind or (len(set(cues.metrics)) > 1 and cues.metrics != aligned)
+    return aligned, loose and alike, loose or any(items[1:] and items != aligned for items in lists[-3:])
 
 
 def _pick(items: Sequence[_Item], index: int, aligned: Sequence[object] | None) -> _Item | None:

@@ -59,15 +59,18 @@ def read_lead(tokens: Sequence[Token], text: str) -> Cues:
     said = cues.said
     # `listed` is the kind of the item before a list mark, and `measuring` holds from 较 to its period.
     last = listed = ""
-    measuring = False
+    measuring = hinge = False
     for index, token in enumerate(tokens):
         roles, kind = token.roles, token.kind
-        if index and _hinge(tokens[index - 1]):
+        if hinge:
             ahead = tokens[index : index + _REACH]
             metric = any("metric" in each.roles for each in ahead)
             if metric or any(each.kind in ("period", "window") for each in ahead):
                 _start_afresh(cues, metric)
                 measuring = False
+        link = roles.get("link")
+        # After 同比增速： a metric's figure is still that rate.
+        hinge = _HEADINGS.isdisjoint(roles) if token.caption else link == "turn"
         if cues.blind and kind != "unknown" and (kind in ("period", "window") or cues.metrics):
             cues.blind = False
         if kind == "unknown":
@@ -80,7 +83,6 @@ def read_lead(tokens: Sequence[Token], text: str) -> Cues:
                 del said["stance"]
             last = listed = ""
             continue
-        link = roles.get("link")
         if link == "list" and _compares(tokens[index + 1 : index + 4]):
             link = "versus"
         elif link == "list":
@@ -134,11 +136,6 @@ def read_lead(tokens: Sequence[Token], text: str) -> Cues:
             continue
         said.update(roles)
     return cues
-
-
-def _hinge(token: Token) -> bool:
-    # After 同比增速： a metric's figure is still that rate.
-    return _HEADINGS.isdisjoint(token.roles) if token.caption else token.roles.get("link") == "turn"
 
 
 def _compares(after: Sequence[Token]) -> bool:

@@ -1,6 +1,7 @@
 """Which of a pack's periods a claim is about."""
 
 from datetime import date
+from functools import cache
 from typing import NamedTuple
 
 from agents.evidence.claims import Claim
@@ -120,7 +121,7 @@ def _spans(when: When, aspects: str, metric: Metric, ledger: Ledger) -> tuple[li
     year = _year(when, ledger) or next((each.year for each in ledger.quarters if each.last == last), None)
     if year is None or not 1990 < year < 2100:
         return [], []
-    key, quarter, so_far = Period(year, first, last), Period(year, last, last), Period(year, 1, last)
+    key, quarter, so_far = _readings_of(year, first, last)
     if point:
         return [key.end], []
     if "single" in aspects and (when.part != "FY" and (when.part or when.month)):
@@ -135,6 +136,12 @@ def _spans(when: When, aspects: str, metric: Metric, ledger: Ledger) -> tuple[li
         # A bare year may be the year so far.
         return [key], [Period(year, 1, each.last) for each in ledger.quarters[:1] if each.year == year]
     return [key], [quarter, so_far] if "loose" in aspects else []
+
+
+@cache
+def _readings_of(year: int, first: int, last: int) -> tuple[Period, Period, Period]:
+    """A span, its last quarter, and the year up to its end."""
+    return Period(year, first, last), Period(year, last, last), Period(year, 1, last)
 
 
 def _day(when: When, ledger: Ledger) -> date | None:

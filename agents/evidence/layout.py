@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 
 from agents.evidence.tokens import Scanner, Token
@@ -11,7 +11,7 @@ from agents.evidence.when import ENDS
 
 @dataclass(slots=True)
 class Clause:
-    tokens: list[Token] = field(default_factory=list)
+    tokens: list[Token]
     # In brackets: it borrows from the clause before, and lends nothing to the one after.
     aside: bool = False
     cell: bool = False
@@ -134,7 +134,7 @@ def _row(header: list[list[Token]], cells: list[list[Token]]) -> Iterator[Clause
 
 
 def _sentences(tokens: Sequence[Token]) -> list[list[Clause]]:
-    sentences = [[Clause()]]
+    sentences = [[Clause([])]]
     aside_until = -1
     for index, token in enumerate(tokens):
         kind = token.kind
@@ -148,18 +148,20 @@ def _sentences(tokens: Sequence[Token]) -> list[list[Clause]]:
                 and _glosses(sentences[-1][-1].tokens[-12:])
             ):
                 aside_until = closing
-                sentences[-1].append(Clause(aside=True))
+                sentences[-1].append(Clause([], aside=True))
         elif kind == ")":
             if index == aside_until:
-                sentences[-1].append(Clause())
+                sentences[-1].append(Clause([]))
         elif index < aside_until:
-            sentences[-1].append(Clause(aside=True))
+            sentences[-1].append(Clause([], aside=True))
         elif kind == ".":
-            sentences.append([Clause()])
+            sentences.append([Clause([])])
         elif _lists_on(sentences[-1][-1].tokens, tokens[index + 1 : index + 3]):
             sentences[-1][-1].tokens.append(Token("word", token.start, token.end, {"link": "list"}))
         else:
-            sentences[-1].append(Clause())
+            sentences[-1].append(Clause([]))
+    if len(sentences) > 1 and len(sentences[-1]) == 1 and not sentences[-1][0].tokens:
+        sentences.pop()
     return sentences
 
 

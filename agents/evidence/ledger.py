@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from storage.market import periods
@@ -103,9 +104,10 @@ class Ledger:
         return self._days[metric]
 
     def get(self, metric: str, key: Key) -> Value | None:
-        if (metric, key) not in self._known:
-            self._known[metric, key] = self._find(metric, key)
-        return self._known[metric, key]
+        try:
+            return self._known[metric, key]
+        except KeyError:
+            return self._known.setdefault((metric, key), self._find(metric, key))
 
     def _find(self, metric: str, key: Key) -> Value | None:
         held, known = self.facts.get(metric, {}), self.metric(metric)
@@ -159,6 +161,7 @@ def _key(period: str) -> Key | None:
         return None
 
 
+@lru_cache(maxsize=1024)
 def name(key: Key) -> str:
     if isinstance(key, date):
         return key.isoformat()

@@ -99,6 +99,8 @@ class Scanner:
                 continue
             if character in _BREAKS and character != "(":
                 token = None
+            elif "0" <= character <= "9":
+                token = self._digits(at, tokens)
             elif character > "z" and character not in self.special:
                 token = self._word(at, text[at : at + 2])
             elif text.startswith("--", at):
@@ -125,8 +127,6 @@ class Scanner:
             name = text[at : at + length]
             if name in self.companies and not _inside_word(text, at + len(name)):
                 return Token("company", at, at + len(name), {"company": self.companies[name]})
-        if "0" <= character <= "9":
-            return self._digits(at, before)
         latin = _LATIN.match(text, at) if "a" <= character <= "z" else None
         key = latin.group() if latin else character
         word = self._word(at, key if latin else text[at : at + 2])

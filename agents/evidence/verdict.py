@@ -188,8 +188,8 @@ def _as_written(reading: Reading, number: Number, english: bool) -> str:
     value, unit = reading.truth.value, reading.unit
     sign = "+" if reading.change else ""
     if unit in ("CNY", "shares"):
-        scales = ((1e9, " billion"), (1e6, " million")) if english else ((1e8, "亿"), (1e4, "万"))
-        scale, word = next(((scale, word) for scale, word in scales if abs(value) >= scale), (1, ""))
+        large, small = ((1e9, " billion"), (1e6, " million")) if english else ((1e8, "亿"), (1e4, "万"))
+        scale, word = large if abs(value) >= large[0] else small if abs(value) >= small[0] else (1, "")
         suffix = "" if english else "元" if unit == "CNY" else "股"
         return f"{value / scale:{sign},.2f}{word}{suffix}"
     decimals = 3 if number.step < 0.005 else 2
