@@ -35,8 +35,9 @@ def argue(desk: Desk, job: Job) -> Outcome:
         lambda: reply.model_construct(**by_rules.speech(dossier.packs[0], side, phase, record, lang)),
         folder=FOLDER,
         temperature=TEMPERATURE,
-        # A wrong figure stays in the record, marked, for the opponent to attack and its author to admit.
-        correct=False,
+        # Before the last round, a wrong figure goes back to its author in the next prompt, with the true
+        # value. It stays in the record, for the opponent to attack and its author to admit.
+        correct=turn.round == turn.rounds,
         side=side,
         phase=phase,
         record=record,
