@@ -9,6 +9,7 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 from docx.text.paragraph import Paragraph as Written
+from rich.cells import cell_len
 
 from storage.clock import now
 from whiteboard.views.document import Block, Bullets, Document, Evidence, Heading, Label, Line, Paragraph
@@ -60,7 +61,7 @@ def _add(file: File, block: Block) -> None:
     else:
         table = file.add_table(0, len(block.headers), "Light List Accent 1")
         rows = [block.headers, *block.rows]
-        needs = [min(40, max(len(cell.encode()) for cell in cells)) + 4 for cells in zip(*rows, strict=True)]
+        needs = [min(40, max(map(cell_len, cells))) + 4 for cells in zip(*rows, strict=True)]
         for column, need in zip(table.columns, needs, strict=True):
             column.width = Mm(170 * need / sum(needs))
         for row in rows:

@@ -74,7 +74,8 @@ def caption(title: str, by: str, otherwise: str) -> tuple[str, str]:
     """A node's two lines, since SVG cannot fit text. With nobody to name, the title may take both."""
     title = " ".join(title.split())
     if not by and cell_len(title) > _CELLS:
-        first = set_cell_size(title, _CELLS + 1).rpartition(" ")[0] or set_cell_size(title, _CELLS).rstrip()
+        fits = set_cell_size(title, _CELLS).rstrip()
+        first = title[: len(fits) + 1].rpartition(" ")[0] or fits
         title, by = first, title[len(first) :].strip()
     return _cut(title, _CELLS), _cut(by or otherwise, _CELLS + 2)
 

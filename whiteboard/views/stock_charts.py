@@ -42,7 +42,8 @@ def _figure(title: str, traces: list[Figure], layout: Figure) -> Figure:
 
 def _price(trend: Trend) -> tuple[list[Figure], Figure]:
     days, opens, highs, lows, closes = zip(*trend.prices, strict=True)
-    trace: Figure = {"type": "scatter", "y": closes, "line": {"color": MAIN, "width": 1.5}}
+    line = {"color": UP if closes[-1] >= closes[0] else DOWN, "width": 1.5}
+    trace: Figure = {"type": "scatter", "y": closes, "line": line}
     if None not in (*opens, *highs, *lows):
         trace = {
             "type": "candlestick",
@@ -79,7 +80,7 @@ def _quarters(
     # The latest quarter and the same one of earlier years, which is what it is compared with.
     axis = {"type": "category", "categoryarray": periods, "tickvals": periods[::-4], "tickangle": 0}
     return traces, {
-        "xaxis": axis,
+        "xaxis": axis | {"showgrid": False},
         "margin": {"t": 8, "r": 14, "b": 24, "l": 8},
         "showlegend": True,
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},

@@ -14,7 +14,7 @@
     const { data, layout } = JSON.parse(text);
     const [line, surface, ink, quiet] = ["--line", "--surface", "--ink", "--quiet"].map((n) => colour(slot, n));
     for (const axis of ["xaxis", "yaxis"]) {
-      layout[axis] = { gridcolor: line, zerolinecolor: line, fixedrange: true, ...layout[axis] };
+      layout[axis] = { gridcolor: line, zerolinecolor: line, fixedrange: true, ticklabelstandoff: 3, ...layout[axis] };
     }
     Plotly.react(
       slot,

@@ -103,7 +103,7 @@ def _moment(at: datetime | None) -> str:
 
 
 def _seconds(seconds: float) -> str:
-    return f"{seconds:.1f} s" if seconds < 60 else f"{int(seconds // 60)} min {int(seconds % 60)} s"
+    return f"{max(seconds, 0.1):.1f} s" if seconds < 60 else f"{int(seconds // 60)} min {int(seconds % 60)} s"
 
 
 _templates = environment(FOLDER / "templates")
