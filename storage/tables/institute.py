@@ -44,6 +44,7 @@ class LetterRow(SQLModel, table=True):
     __table_args__ = (
         sa.Index("mail_by_subject", "subject", "dated"),
         sa.Index("mail_by_analyst", "analyst", "dated"),
+        sa.Index("mail_to_count", "fictional", "kind", "analyst", "id", "dated"),
     )
 
     id: str = Field(primary_key=True)
@@ -60,12 +61,16 @@ class LetterRow(SQLModel, table=True):
 
 class CallRow(SQLModel, table=True):
     __tablename__ = "calls"
-    __table_args__ = (sa.Index("calls_by_analyst", "analyst", "dated"),)
+    __table_args__ = (
+        sa.Index("calls_by_analyst", "analyst", "dated"),
+        sa.Index("calls_to_count", "fictional", "analyst", "id", "stance", "backdated"),
+    )
 
     id: str = Field(primary_key=True)
     analyst: str
     fictional: bool
     stance: str
+    backdated: bool = Field(sa_column_kwargs={"server_default": sa.false()})
     dated: date
     call: dict[str, Any] = Field(sa_type=sa.JSON)
     created_at: datetime = Field(sa_type=Moment)
@@ -85,6 +90,10 @@ class TicketRow(SQLModel, table=True):
     """One card's raising of a ticket. Rows that share an id are one ticket."""
 
     __tablename__ = "tickets"
+    __table_args__ = (
+        sa.Index("tickets_to_count", "fictional", "id", "kind", "subject"),
+        sa.Index("tickets_by_age", "fictional", "created_at", "kind", "id", "card", "subject"),
+    )
 
     id: str = Field(primary_key=True)
     card: str = Field(primary_key=True, index=True)

@@ -38,7 +38,7 @@ def write(change: Change, card_id: str, data: Mapping[str, JsonValue]) -> None:
     """The first call on a stock and day stands, so that running a session again cannot mend a record."""
     at = change.session["created_at"]
     for call in sorted(Called.model_validate(data).calls, key=lambda call: call.id):
-        row = call.model_dump(include={"id", "analyst", "stance", "dated"})
+        row = call.model_dump(include={"id", "analyst", "stance", "backdated", "dated"})
         row |= {"fictional": call.subject.fictional, "call": call, "created_at": at}
         if not insert_new(change.connection, calls, row):
             later = sa.and_(calls.c.id == call.id, calls.c.created_at > at)
@@ -66,7 +66,7 @@ def records(connection: sa.Connection, fictional: bool) -> dict[str, TrackRecord
         count().label("calls"),
         count(scores.c.call_id).label("scored"),
         count(gain).label("directional"),
-        count(gain).filter(calls.c.call["backdated"].as_boolean()).label("backdated"),
+        count(gain).filter(calls.c.backdated).label("backdated"),
         count().filter(gain > 0).label("hits"),
         sa.func.avg(gain).label("excess_return"),
     )

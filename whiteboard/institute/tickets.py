@@ -81,7 +81,7 @@ def find(
         )
         for row in connection.execute(query)
     )
-    total = connection.scalar(sa.select(sa.func.count()).select_from(_ALL).where(_FIRST, *where))
+    total = connection.scalar(sa.select(sa.func.count(tickets.c.id.distinct())).where(*where))
     return Page[Ticket](items=found, total=total or 0, offset=offset)
 
 

@@ -25,7 +25,7 @@ def tickets(
     sample: bool | None = None,
 ) -> Page[Ticket]:
     """Newest first. None for `status`, `kind` or `code` means any."""
-    resolved = tables.resolutions.c.ticket_id.is_not(None)
+    resolved = tables.tickets.c.id.in_(sa.select(tables.resolutions.c.ticket_id))
     where: list[sa.ColumnElement[bool]] = []
     if status:
         where.append(resolved if status == "resolved" else ~resolved)
