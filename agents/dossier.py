@@ -56,7 +56,9 @@ class Dossier(Frozen):
         dates = [fact.published for pack in self.packs for fact in pack.facts if fact.published]
         dates += [notice.published for pack in self.packs for notice in (*pack.announcements, *pack.news)]
         dates += [passage.published for passage in (*self.pinned, *self.found)]
-        dates += [item.dated for r in self.recalls.values() for item in (*r.notes, *r.inbox, *r.rejections)]
+        for recall in self.recalls.values():
+            for items in (recall.notes, recall.inbox, recall.rejections):
+                dates += [item.dated for item in items]
         return max([cutoff, *dates])
 
     def check(self, text: str, card: str, passages: tuple[Passage, ...] = ()) -> Said:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from threading import RLock
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 
 from storage.archive.store import Store, open_store
 from storage.clock import now
@@ -32,6 +32,10 @@ T = TypeVar("T")
 class part(cached_property[T]):
     """Built once, however many threads ask, and shared with the views that `App.under` makes."""
 
+    @overload
+    def __get__(self, app: None, owner: type[Any] | None = None) -> Self: ...
+    @overload
+    def __get__(self, app: object, owner: type[Any] | None = None) -> T: ...
     def __get__(self, app: Any, owner: type[Any] | None = None) -> Any:
         if app is None:
             return self

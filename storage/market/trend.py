@@ -1,4 +1,4 @@
-"""The series behind a report's charts. They are frozen with the pack, so a chart shows what was known then."""
+"""The series behind a report's charts, frozen with the pack so that they show what was known then."""
 
 from datetime import date
 

@@ -62,7 +62,7 @@ def backtest(
 def _agree(app: "App", estimate: "Estimate", *, ask: bool) -> None:
     from storage.errors import Problem
     from storage.text import Text
-    from whiteboard.views.report import money
+    from whiteboard.views.board import money
     from whiteboard.views.wording import words_of
 
     settings, lang = app.settings, app.settings.lang

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from whiteboard.cli.console import print_json, print_table, printable, running
-from whiteboard.cli.data import _progress
+from whiteboard.cli.data import show_progress
 from whiteboard.cli.options import AsOf, Data, Json, Language
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def check(
 
     with running(as_json, data=data, lang=lang) as app:
         language = app.settings.lang
-        packs, results = check_notes(app, files, pack, stock, as_of, docs or [], _progress(language))
+        packs, results = check_notes(app, files, pack, stock, as_of, docs or [], show_progress(language))
         notes = list(zip(files, results, strict=True))
         if as_json:
             print_json(

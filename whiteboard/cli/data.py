@@ -31,7 +31,7 @@ _PARTS = {
 }
 
 
-def _progress(lang: "Lang") -> "Progress":
+def show_progress(lang: "Lang") -> "Progress":
     return lambda step: print(printable(step[lang]), file=sys.stderr)
 
 
@@ -48,7 +48,7 @@ def pack(
     from whiteboard.operations import market
 
     with running(as_json, data=data, lang=lang) as app:
-        found = market.pack(app, stock, as_of, _progress(app.settings.lang))
+        found = market.pack(app, stock, as_of, show_progress(app.settings.lang))
         if as_json:
             print_json(found)
         else:
@@ -96,7 +96,7 @@ def export(
     from whiteboard.operations import market
 
     with running(as_json, data=data, lang=lang) as app:
-        done = market.export_data(app, stocks, to, as_of, replace, _progress(app.settings.lang))
+        done = market.export_data(app, stocks, to, as_of, replace, show_progress(app.settings.lang))
         _report(done, app.settings.lang, as_json)
 
 

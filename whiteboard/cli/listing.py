@@ -13,7 +13,7 @@ from whiteboard.cli.console import print_json, print_table, printable, terminal
 from whiteboard.cli.watch import card_table
 from whiteboard.engine.records import SessionSummary, SessionView
 from whiteboard.operations.sessions import Workspace
-from whiteboard.views.board import STATES, cost_text, state_of
+from whiteboard.views.board import STATES, money, state_of
 
 
 def print_sessions(app: App, sessions: Sequence[SessionSummary], more: int | None) -> None:
@@ -33,7 +33,7 @@ def print_sessions(app: App, sessions: Sequence[SessionSummary], more: int | Non
             session.kind,
             STATES[session.status][lang],
             str(session.as_of),
-            cost_text(session.usage, app.settings.yuan_per_dollar, lang),
+            money(session.usage.cost, app.settings.yuan_per_dollar, lang),
             session.title,
         ]
         for session in sessions
@@ -103,7 +103,7 @@ def write_report(app: App, session_id: str, format: str | None, output: Path | N
 
 def _usage(app: App, usage: Usage) -> str:
     tokens = usage.prompt_tokens + usage.completion_tokens
-    cost = cost_text(usage, app.settings.yuan_per_dollar, app.settings.lang)
+    cost = money(usage.cost, app.settings.yuan_per_dollar, app.settings.lang)
     zh, en = (
         f"{usage.calls} 次调用 · {tokens:,} token · 费用",
         f"{usage.calls} calls · {tokens:,} tokens · cost",

@@ -62,10 +62,12 @@ def mcp(model: ModelName = None, data: Data = None, lang: Language = None, as_js
 
 
 def _greet(app: "App", at: "Listening") -> None:
+    from whiteboard.operations.tokens import configured
+
     if at.login:
         zh = f"打开下面的链接登录。其中的令牌只显示这一次，请妥善保存：\n{at.login}"
         en = f"Open this link to log in. Keep its token, which is shown only this once:\n{at.login}"
-    elif app.settings.token:
+    elif configured(app):
         zh, en = "请用 WHITEBOARD_TOKEN 登录。", "Log in with WHITEBOARD_TOKEN."
     else:
         zh, en = "whiteboard tokens create 可生成新令牌。", "`whiteboard tokens create` makes a new token."

@@ -142,8 +142,7 @@ class CardMeter:
             ).all()
             lock(change.connection, name)
             calling = change.connection.execute(_CALLING, {"card": self._card.id}).all()
-            ours = [call for call in calling if call.session_id == change.session_id]
-            ours += away
+            ours = [*away, *(call for call in calling if call.session_id == change.session_id)]
             tokens_held = tokens + sum(call.reserved_tokens for call in ours)
             cost_held = (cost or 0) + sum(call.reserved_cost for call in ours)
             taken = sum(

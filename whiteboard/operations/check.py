@@ -94,10 +94,10 @@ def check_notes(
             "数据包自带截止日，--as-of 只能与 --stock 同用。",
             "A pack has its own cut-off: --as-of goes with --stock.",
         )
-    from whiteboard.operations.library import _read
+    from whiteboard.operations.library import read_dated
 
     notes = [read_note(path) for path in files]
-    documents = [(path, _read(path, None)[0]) for path in docs]
+    documents = [(path, read_dated(path, None)[0]) for path in docs]
     names: frozenset[str] = frozenset()
     if pack:
         packs = read_packs(pack)

@@ -49,7 +49,7 @@ def pin(app: App, file: Pinned, cutoff: Cutoff, codes: Sequence[str]) -> str:
             f"{file.title} 的日期是 {file.published}，晚于截止日 {cutoff.day}，本次不使用。",
             f"{file.title} is dated {file.published}, after the cut-off {cutoff.day}, and is left out.",
         )
-    document, stated = _read(file, None)
+    document, stated = read_dated(file, None)
     published = document.published
     if published is None or cutoff.admits(published):
         # The library may know a date for this text that the file does not show.
@@ -68,7 +68,7 @@ def add(app: App, files: Sequence[Path | Upload], day: str | None, stocks: Seque
     """Add all the files, or none if one cannot be read."""
     codes = _codes(app, stocks)
     added = []
-    for document, stated in [_read(file, day) for file in files]:
+    for document, stated in [read_dated(file, day) for file in files]:
         entry = app.library.add(document, codes, redate=stated)
         added.append(Added(**entry.model_dump(), notes=_notes(entry, document)))
     return added
@@ -80,7 +80,7 @@ def search(app: App, query: str, as_of: str | None, stocks: Sequence[str], limit
     return app.library.search(query, parse_cutoff(as_of), _codes(app, stocks), limit)
 
 
-def _read(file: Path | Upload, day: str | None) -> tuple[Document, bool]:
+def read_dated(file: Path | Upload, day: str | None) -> tuple[Document, bool]:
     """The document with its date, and whether the operator stated that date."""
     if isinstance(file, Path):
         name, at, suffix = file.name.rpartition("@")

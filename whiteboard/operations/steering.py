@@ -29,7 +29,7 @@ def add_card(
     session_id: str,
     analyst: str,
     question: str = "",
-    alongside: Callable[[Change, str], None] | None = None,
+    alongside: Callable[[Change, str], None] = lambda _change, _card_id: None,
 ) -> str:
     """Have an analyst take a position, and return the card's id. A finished report is written again."""
     session = app.board.session(session_id, with_result=False)
@@ -54,7 +54,7 @@ def add_card(
         needs=(ids.key_of(packs[-1].id),),
     )
     card_id = ids.card_id(session.id, card.key)
-    app.engine.add(session.id, [card], alongside and (lambda change: alongside(change, card_id)))
+    app.engine.add(session.id, [card], lambda change: alongside(change, card_id))
     return card_id
 
 

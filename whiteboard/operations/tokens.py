@@ -56,7 +56,7 @@ def create(app: App, name: str, role: Role) -> NewToken:
 
 def first(app: App) -> NewToken | None:
     """An operator's token, if no one could log in as the operator without it."""
-    if app.settings.token:
+    if configured(app):
         return None
     with app.db.write() as connection:
         lock(connection, "tokens")
@@ -90,14 +90,19 @@ def revoke(app: App, id_or_name: str) -> Token:
     return token
 
 
+def configured(app: App) -> str:
+    """WHITEBOARD_TOKEN. A blank one is none, since anyone could work out its cookie."""
+    return app.settings.token.get_secret_value().strip() if app.settings.token else ""
+
+
 def cookie_for(token: str) -> str:
     return _digest(token.strip())
 
 
 def holder(app: App, cookie: str) -> Caller | None:
     """Who holds this cookie, or the token that it is made from."""
-    digest, configured = _digest(cookie), app.settings.token
-    if configured and hmac.compare_digest(digest, _digest(cookie_for(configured.get_secret_value()))):
+    digest, token = _digest(cookie), configured(app)
+    if token and hmac.compare_digest(digest, _digest(cookie_for(token))):
         return FROM_SETTINGS
     with app.db.read() as connection:
         row = connection.execute(sa.select(tokens).where(tokens.c.digest == digest, _LIVE)).mappings().first()

@@ -1,6 +1,5 @@
-"""Words for the state of sessions and cards."""
+"""Words for the state and cost of sessions and cards."""
 
-from agents.plan import Usage
 from storage.text import Lang, Text
 from whiteboard.engine.records import CardView
 
@@ -20,7 +19,8 @@ def state_of(card: CardView) -> str:
     return "blocked" if card.blocked else card.status
 
 
-def cost_text(usage: Usage, yuan_per_dollar: float, lang: Lang) -> str:
-    if usage.cost is None:
+def money(dollars: float | None, yuan_per_dollar: float, lang: Lang) -> str:
+    if dollars is None:
         return Text(zh="未知", en="unknown")[lang]
-    return f"${usage.cost:.4f} (¥{usage.cost * yuan_per_dollar:.2f})" if usage.cost else "$0"
+    places = 4 if 0 < dollars < 1 else 2
+    return f"${dollars:.{places}f} (¥{dollars * yuan_per_dollar:.{places}f})"

@@ -23,8 +23,8 @@ class _Standing:
 
     values: dict[str, str]
     # By their wording without figures, so that one that was only brought up to date is the same.
-    risks: dict[str, Line]
-    upheld: dict[str, Line]
+    risks: Mapping[str, Line]
+    upheld: Mapping[str, Line]
 
 
 def changes(

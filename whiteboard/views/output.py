@@ -10,7 +10,7 @@ from agents.findings import Said
 from storage.market.records import Pack
 from storage.text import Lang
 from whiteboard.flows.result import cite, studied
-from whiteboard.views.document import Block, Bullets, Heading, Label, section
+from whiteboard.views.document import Block, Bullets, Heading, Label, Line, section
 from whiteboard.views.sources import Sources
 from whiteboard.views.wording import words_of
 
@@ -30,7 +30,7 @@ def evidence(packs: Sequence[Pack], lang: Lang) -> Iterator[Block]:
     """What a pack card found."""
     words = words_of("output", lang)
     for pack in packs:
-        signals = [
+        signals: list[Line] = [
             [
                 Label(signal.claim[lang], "warning" if signal.tone == "negative" else "plain"),
                 " ",

@@ -8,6 +8,7 @@ from storage.text import Lang, Text
 from whiteboard.engine.records import SessionView
 from whiteboard.flows.ask import Answered
 from whiteboard.views import backtest, debate, institute, research
+from whiteboard.views.board import money
 from whiteboard.views.document import Document, Label, Paragraph, Table
 
 BODIES: Mapping[str, Callable[[SessionView, Lang], Document]] = {
@@ -22,7 +23,6 @@ _ABOUT = Text(
     zh="截止日 {as_of} · 模型 {models} · {calls} 次调用，{tokens:,} token · 费用 {cost} · 会话 {id}",
     en="As of {as_of} · model {models} · {calls} calls, {tokens:,} tokens · cost {cost} · session {id}",
 )
-_UNKNOWN = Text(zh="未知", en="unknown")
 _BY_RULES = Text(
     zh="rules 是规则模型：它只依据程序算出的信号立论，不是语言模型。",
     en="“rules” is no language model: it argues only from the signals that code computes.",
@@ -61,10 +61,3 @@ def report(
     numbered = next((len(block.rows) for block in reversed(body.blocks) if isinstance(block, Table)), 0)
     asked = institute.questions(session.id, answers, lang, numbered + 1)
     return Document(body.title, [*head, *body.blocks, *asked, Paragraph([Label(_DISCLAIMER[lang], "quiet")])])
-
-
-def money(dollars: float | None, yuan_per_dollar: float, lang: Lang) -> str:
-    if dollars is None:
-        return _UNKNOWN[lang]
-    places = 4 if 0 < dollars < 1 else 2
-    return f"${dollars:.{places}f} (¥{dollars * yuan_per_dollar:.{places}f})"

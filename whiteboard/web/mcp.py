@@ -1,11 +1,11 @@
 """MCP tools over standard input and output, for other agents."""
 
+import asyncio
 import time
 from importlib.metadata import version
 from threading import Thread
 from typing import Annotated, Any, Literal
 
-import anyio
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
@@ -128,15 +128,18 @@ def _add_sessions(server: _Server, app: App) -> None:
     async def wait_for_session(
         session_id: Words, context: Context[None, Any], seconds: Annotated[float, Field(ge=0, le=600)] = 45
     ) -> Progress:
-        """A session's state once it has ended, or after `seconds`. Call again while it is running."""
+        """A session's state once it has ended, or after `seconds`. Call again while it is running.
+
+        One that an earlier connection started needs continue_session first.
+        """
         deadline, told = time.monotonic() + seconds, 0
         while True:
-            state = await anyio.to_thread.run_sync(progress, session_id)
+            state = await asyncio.to_thread(progress, session_id)
             if state.status != "running" or time.monotonic() >= deadline:
                 return state
             if (done := state.cards.get("completed", 0)) > told:
                 await context.report_progress(told := done, sum(state.cards.values()))
-            await anyio.sleep(LOOK_SECONDS)
+            await asyncio.sleep(LOOK_SECONDS)
 
     @server.tool(annotations=_SPENDS)
     def continue_session(session_id: Words) -> Progress:

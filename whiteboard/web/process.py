@@ -5,9 +5,11 @@ import signal
 import socket
 from collections.abc import Callable
 from contextlib import ExitStack
+from threading import Thread
 
 import uvicorn
 
+from agents.models.protocol import RULES
 from storage.errors import BadInput
 from storage.frozen import Frozen
 from whiteboard.app import App
@@ -15,7 +17,7 @@ from whiteboard.operations import schedule, tokens
 from whiteboard.web.gate import LOGIN
 from whiteboard.web.server import create_app
 
-# For requests in flight when the server is told to stop.
+# For requests, and then model calls, in flight when the server is told to stop.
 GRACE_SECONDS = 5
 
 
@@ -43,13 +45,23 @@ def serve(app: App, host: str, port: int, ready: Callable[[Listening], None]) ->
         # uvicorn raises its signal again when it has stopped, which would skip the handing back.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, server.handle_exit)
+        if app.settings.model not in (None, RULES):
+            app.models.warm()
         app.engine.serve()
         if app.engine.threads:
+            stack.callback(_let_calls_end, app)
             stack.callback(schedule.start(app))
         # Made last: a token that was stored by a start that then failed would never be seen.
         url, first = _url(listener), tokens.first(app)
         ready(Listening(url=url, login=f"{url}{LOGIN}?token={first.token}" if first else None))
         server.run([listener])
+
+
+def _let_calls_end(app: App) -> None:
+    """A reply that arrives within the grace is archived, and so is not paid for again."""
+    draining = Thread(target=app.engine.drain, name="drain", daemon=True)
+    draining.start()
+    draining.join(GRACE_SECONDS)
 
 
 def _listen(host: str, port: int) -> socket.socket:

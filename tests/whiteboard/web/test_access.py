@@ -74,6 +74,14 @@ def test_neither_the_stored_digest_nor_the_cookie_is_a_token(api, home):
             assert other.get("/api/sessions", headers=headers).status_code == 401
 
 
+def test_a_blank_token_setting_lets_no_one_in(serve):
+    api = serve(token=" ")
+    cookie = {"Cookie": f"whiteboard_{api.base_url.port}={tokens.cookie_for(' ')}"}
+    with Client(api.url, None) as stranger:
+        assert stranger.get("/api/sessions", headers=cookie).status_code == 401
+    assert tokens.first(api.app)
+
+
 def test_another_site_cannot_use_the_cookie_or_steer_the_login(api):
     with Client(api.url, None) as browser:
         for onward, expected in (

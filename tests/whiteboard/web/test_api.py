@@ -219,6 +219,27 @@ def test_errors_do_not_say_where_the_server_keeps_its_files(serve, tmp_path, mon
     assert api.ok("GET", "/api/spend", 500) == {"error": "The server failed. Its log has the cause."}
 
 
+def test_no_answer_names_the_data_folder(serve, market):
+    api = serve(data=str(market / "real"))
+    orders = [{"kind": kind, "subject": "600519"} for kind in ("research", "debate", "backtest")]
+    ended = [
+        api.ended(api.start(**order))
+        for order in [*orders, {"kind": "compaction", "subject": "", "as_of": None}]
+    ]
+    paths = [f"/api/cards/{card['id']}" for session in ended for card in session["cards"]]
+    ids = {
+        "session_id": ended[0]["id"],
+        "analyst": "valuation",
+        "stock": "600519",
+        "card_id": "",
+        "ticket_id": "",
+    }
+    routes = api.ok("GET", "/openapi.json")["paths"]
+    paths += [path.format(**ids) for path in routes if "get" in routes[path] and not path.endswith("events")]
+    assert api.ok("GET", "/api/analysts/valuation/calls")
+    assert [path for path in paths if str(market) in api.get(path).text] == []
+
+
 def test_request_threads_share_one_of_each_part():
     with App(load()) as app, ThreadPoolExecutor(8) as pool:
         parts = list(pool.map(lambda n: (app.under(max_tokens=n).engine, app.under().source()), range(1, 9)))

@@ -1,6 +1,6 @@
+import asyncio
 import os
 
-import anyio
 from mcp import Client, StdioServerParameters
 
 from tests.serving import COMMAND
@@ -36,7 +36,7 @@ def test_a_real_client_completes_a_session_and_checks_figures(run):
             assert (await call(client, "search_documents", query="示例精工"))["result"]
             return session, (await call(client, "list_sessions"))["result"]
 
-    session, listed = anyio.run(use)
+    session, listed = asyncio.run(use())
     assert [each["id"] for each in listed] == [session] == [each["id"] for each in run("sessions", "--json")]
 
 
@@ -59,5 +59,5 @@ def test_a_tool_says_why_it_refuses_and_a_stopped_session_goes_on():
             assert (await call(client, "wait_for_session", session_id=left))["status"] == "completed"
 
     with App(load(model="rules", lang="en")) as app:
-        anyio.run(use, app)
+        asyncio.run(use(app))
         assert len(app.board.sessions()) == 1

@@ -16,8 +16,7 @@ EXAMPLES = int(os.environ.get("WHITEBOARD_TEST_EXAMPLES", "3"))
 CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]
 
 
-def test_no_request_gets_a_server_error_or_an_undocumented_answer(serve, database_url):
-    api = serve(database_url=database_url)
+def test_no_request_gets_a_server_error_or_an_undocumented_answer(api):
     session = api.ended(api.start())["id"]
     # Without real ids, most requests would get no further than a 404.
     real = {

@@ -10,6 +10,7 @@ from whiteboard.operations import analysts, memory, tickets
 from whiteboard.operations.orders import Order, Prose, Words
 from whiteboard.web.api.conventions import Page
 from whiteboard.web.context import Here
+from whiteboard.web.veil import veiled_field
 
 router = APIRouter(tags=["institute"])
 
@@ -50,7 +51,9 @@ def list_inbox(app: Here, analyst: Words, page: Page, sample: Sample = None) -> 
 @router.get("/analysts/{analyst}/calls")
 def list_calls(app: Here, analyst: Words, page: Page, sample: Sample = None) -> list[analysts.ScoredCall]:
     """The analyst's stances, and how each turned out."""
-    return page.of(lambda limit, offset: analysts.calls_of(app, analyst, limit, offset, sample).items)
+    calls = page.of(lambda limit, offset: analysts.calls_of(app, analyst, limit, offset, sample).items)
+    # `data` may be a folder of the server's.
+    return [veiled_field(app, call, "data") for call in calls]
 
 
 @router.get("/tickets")

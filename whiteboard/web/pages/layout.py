@@ -17,9 +17,8 @@ from storage.clock import SHANGHAI, today
 from whiteboard.app import App
 from whiteboard.operations.reports import analyst_name
 from whiteboard.views import graph, schedule
-from whiteboard.views.board import STATES, state_of
+from whiteboard.views.board import STATES, money, state_of
 from whiteboard.views.html.render import environment
-from whiteboard.views.report import money
 from whiteboard.views.wording import words_in
 from whiteboard.web.errors import language
 from whiteboard.web.gate import POLICY
