@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from agents.evidence.cues import ELSEWHERE, Base, Cues
-from agents.evidence.groups import denominator_of, groups
+from agents.evidence.groups import denominator_of, groups, places_in_list
 from agents.evidence.layout import Clause, lines
 from agents.evidence.numbers import Number
 from agents.evidence.tokens import Scanner
@@ -103,8 +103,9 @@ def _read_sentence(sentence: Sequence[Clause], topic: Topic, claims: list[Claim]
         topic.distance = max(topic.distance, 1)
         topic.stance = topic.stance and ("guidance" if topic.stance == "guidance" else "spillover")
         earlier: list[Claim] = []
-        for numbers, cues in groups(clause.tokens, text):
-            new = _claims(numbers, cues, topic, clause)
+        found = list(groups(clause.tokens, text))
+        for (numbers, cues), place in zip(found, places_in_list(found), strict=True):
+            new = _claims(numbers, cues, topic, clause, place)
             if new and topic.whens and "trailing" in cues.said and not clause.aside:
                 _date_earlier(claims, first, topic)
             elif cues.whens and not (numbers or cues.metrics or topic.stance) and clause is _last(sentence):
@@ -129,7 +130,9 @@ def _date_earlier(claims: list[Claim], first: int, topic: Topic, doubt: bool = F
             claim.doubt = claim.doubt or doubt
 
 
-def _claims(numbers: Sequence[Number], cues: Cues, topic: Topic, clause: Clause) -> list[Claim]:
+def _claims(
+    numbers: Sequence[Number], cues: Cues, topic: Topic, clause: Clause, place: tuple[int, int]
+) -> list[Claim]:
     said = cues.said
     if "direction" in said and not cues.metrics and not cues.whens and topic.bases:
         # 累计提升 sums up the change just described.
@@ -145,9 +148,14 @@ def _claims(numbers: Sequence[Number], cues: Cues, topic: Topic, clause: Clause)
         return []
 
     count, aligned, series = len(numbers), None, False
+    offset, total = (
+        place if place[1] in (len(topic.metrics), len(topic.whens), len(companies)) else (0, count)
+    )
+    if topic.adjusted and "deducted_net_profit" not in topic.metrics:
+        cues.blind = cues.doubt = True
     doubt = cues.doubt or cues.stranger or topic.doubt
     if count > 1 or len(topic.metrics) > 1 or len(topic.whens) > 1 or len(companies) > 1:
-        aligned, series, unclear = _align(numbers, cues, topic, companies)
+        aligned, series, unclear = _align(numbers, total, cues, topic, companies)
         doubt = doubt or unclear
     doubt = doubt or (topic.stale and not cues.metrics and not clause.cell)
     # In 增速为30%，二季度为25%, the second figure is a rate too.
@@ -164,7 +172,7 @@ def _claims(numbers: Sequence[Number], cues: Cues, topic: Topic, clause: Clause)
     level = topic.previous.metrics and not (topic.previous.starting or topic.previous.earlier)
     follows = bool(level and cues.bases and not (cues.metrics or cues.aspects or topic.whens))
     claims = []
-    for index, number in enumerate(numbers):
+    for index, number in enumerate(numbers, offset):
         _complete(number, numbers[-1], said, topic)
         claim = Claim(
             number,
@@ -211,16 +219,16 @@ def _claims(numbers: Sequence[Number], cues: Cues, topic: Topic, clause: Clause)
 
 
 def _align(
-    numbers: Sequence[Number], cues: Cues, topic: Topic, companies: Sequence[str]
+    numbers: Sequence[Number], total: int, cues: Cues, topic: Topic, companies: Sequence[str]
 ) -> tuple[Sequence[object] | None, bool, bool]:
     """The one list that is as long as the figures, whether they are a series instead, and any doubt."""
     own_whens = topic.whens if cues.whens else ()
     lists = (cues.bases, cues.metrics, own_whens, cues.companies, topic.metrics, topic.whens, companies)
-    aligned = next((items for items in lists if len(items) == len(numbers) > 1), None)
+    aligned = next((items for items in lists if len(items) == total > 1), None)
     loose = len(numbers) > 1 and aligned is None
     alike = len({each.kind == "percent" for each in numbers if each.kind != "bare"}) < 2
     # 应收票据及应收账款 is neither of the two.
-    cues.blind = cues.blind or (len(set(cues.metrics)) > 1 and cues.metrics != aligned)
+    cues.blind = cues.blind or (len(set(topic.metrics)) > 1 and topic.metrics != aligned)
     return aligned, loose and alike, loose or any(items[1:] and items != aligned for items in lists[-3:])
 
 

@@ -1,5 +1,6 @@
 """What the words before a figure say about it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -16,6 +17,7 @@ _LONGEST_NAME = 6
 _REACH = 12
 _SIGNS = ("rate", "polarity", "implies")
 _HEADINGS = frozenset(["base", "rate", "earlier"])
+_EXPECTED_VALUE = re.compile(r" ?(?:[的值(\d]|of |rmb)")
 _Item = TypeVar("_Item")
 
 
@@ -45,6 +47,8 @@ class Cues:
     # Unknown words may be what the figure is of, as in 其中精密件24亿元.
     blind: bool = False
     compared: bool = False
+    # A list mark joins the figure to the one before.
+    continues: bool = False
 
 
 def _put(items: list[_Item], new: Sequence[_Item], listed: bool) -> None:
@@ -76,7 +80,7 @@ def read_lead(tokens: Sequence[Token], text: str) -> Cues:
         if kind == "unknown":
             cues.doubt = cues.blind = True
             # "Revenue from services" and 营收中轴承 are a part of the metric, whatever follows.
-            if cues.metrics and "within" in tokens[index - 1].roles:
+            if cues.metrics and ("within" in tokens[index - 1].roles or text[token.start] in "中里"):
                 cues.companies = [ELSEWHERE]
             said.pop("bound", None)
             if said.get("stance") == "not":
@@ -88,6 +92,10 @@ def read_lead(tokens: Sequence[Token], text: str) -> Cues:
         elif link == "list":
             listed = last
             continue
+        if measuring and "expectation" in roles and not _EXPECTED_VALUE.match(text, token.end):
+            _start_afresh(cues, False)
+            measuring = False
+            continue
         if "aspect" in roles:
             cues.aspects += " " + roles["aspect"]
         if measuring and "bound" in said and (kind == "period" or "earlier" in roles):
@@ -98,7 +106,8 @@ def read_lead(tokens: Sequence[Token], text: str) -> Cues:
             if measuring:
                 _put(cues.bases, token.whens, listed == "base")
                 cues.earlier, last = True, "base"
-            else:
+            elif not (token.whens[0].part == "?" and cues.whens and cues.whens[-1].day):
+                # The weekday after a date adds nothing.
                 _put(cues.whens, token.whens, listed == "period")
                 last = "period"
         elif "metric" in roles:

@@ -60,16 +60,19 @@ def _statement_dates(claim: Claim, metric: Metric, ledger: Ledger) -> Dates:
         and (claim.distance or "loose" in claim.aspects or _recent(when, ledger))
     ):
         when = None
+    if claim.window and (when is None or claim.distance) and claim.cues.said.get("window"):
+        # 近三年毛利率 is no one period's.
+        return Dates([], [])
     if when is None:
         known = periods.parse(claim.period) if claim.period else None
         return Dates([known] if known else _latest(claim, metric, ledger), ledger.periods)
     meant, possible = _spans(when, claim.aspects, metric, ledger)
-    if metric.kind == "flow" and not claim.distance:
+    if metric.kind == "flow" and claim.distance < 2:
         # 截至三季度末实现营收 is the year so far.
         meant, possible = meant[:1], [*meant[1:], *possible]
     if when.borrowed:
         latest = _spans(when._replace(year=None, years_ago=None), claim.aspects, metric, ledger)[0]
-        (meant if when.borrowed == "earlier" else possible).extend(latest)
+        (meant if when.borrowed == "passing" else possible).extend(latest)
     return Dates(meant, [*possible, *ledger.periods] if claim.distance == 2 else possible)
 
 
@@ -164,7 +167,7 @@ def _market_dates(claim: Claim, metric: Metric, ledger: Ledger) -> Dates:
     if when is None:
         return undated
     if not when.day:
-        if claim.distance:
+        if claim.distance == 2 or (claim.distance and when.part != "?"):
             return undated
         # A month's or year's figure is its last in the pack: a macro series, or a price at a period's end.
         year = _year(when, ledger)

@@ -1,6 +1,7 @@
 """Shares a clause's words out among its figures."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from agents.evidence.cues import Cues, read_lead
 from agents.evidence.numbers import Number
@@ -18,6 +19,7 @@ def groups(tokens: Sequence[Token], text: str) -> Iterator[tuple[list[Number], C
     while position < len(places):
         first = position
         cues = read_lead(tokens[start : places[first]], text)
+        cues.continues = tokens[start].roles.get("link") == "list"
         position = _run(tokens, places, first, "list")
         # Two figures round an arrow are a start and an end, and more are a series.
         if position == first and (last := _run(tokens, places, first, "to")) > first + 1:
@@ -39,6 +41,21 @@ def groups(tokens: Sequence[Token], text: str) -> Iterator[tuple[list[Number], C
         yield [number for index in places[first:position] if (number := tokens[index].number)], cues
 
 
+def places_in_list(found: Sequence[tuple[list[Number], Cues]]) -> list[tuple[int, int]]:
+    """Each group's first place in its list, and that list's length: 分别增长5%和下降3% is one list of two."""
+    runs: list[list[int]] = []
+    for numbers, cues in found:
+        if runs and cues.continues and not (cues.metrics or cues.whens or cues.companies):
+            runs[-1].append(len(numbers))
+        else:
+            runs.append([len(numbers)])
+    places = []
+    for run in runs:
+        *starts, total = accumulate(run, initial=0)
+        places += [(start, total) for start in starts]
+    return places
+
+
 def _run(tokens: Sequence[Token], places: Sequence[int], position: int, link: str) -> int:
     """The last of the figures from `position` on that have only this link between them."""
     while (
@@ -52,6 +69,12 @@ def _run(tokens: Sequence[Token], places: Sequence[int], position: int, link: st
 
 def _divide(tokens: Sequence[Token], start: int, end: int, cues: Cues, text: str) -> int:
     """Where the words after one figure end and those before the next begin."""
+    # In "a 3% drop in sales" and "142 million in profit", the figure's metric comes after it.
+    opens = start + ("direction" in tokens[start].roles) if start < end else end
+    if not cues.metrics and opens < end and text[tokens[opens].start : tokens[opens].end] in ("of", "in"):
+        for index in range(opens + 1, min(end, opens + 3)):
+            if "metric" in tokens[index].roles:
+                return index + 1
     for index in range(start, end):
         token = tokens[index]
         roles = token.roles

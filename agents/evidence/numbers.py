@@ -46,7 +46,7 @@ def _pattern() -> re.Pattern[str]:
         r"(?P<sign>[-+])?(?:(?P<currency>¥|rmb|cny|(?:us|hk)?\$|usd|hkd|eur|€) ?)?(?P<late>[-+])?"
         r"(?P<open>\((?=[\d,.]{1,24}\) ?[万亿元%mb]))?"
         r"(?P<digits>\d{1,3}(?:,\d{3}){1,6}(?!\d)|\d{1,20})(?:\.(?P<decimals>\d{1,20}))?(?(open)\))"
-        rf"(?:th(?![a-z]))?(?P<more>[余多])?(?: {{0,3}}(?P<unit>{units}))?(?P<plus>多(?![少个年]))?"
+        rf"(?:th(?![a-z]))?(?P<more>[余多])?(?: {{0,3}}(?P<unit>{units}))?(?P<plus>多(?![少个年])|余元)?"
     )
 
 

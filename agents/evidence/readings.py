@@ -151,7 +151,7 @@ def _starts(claim: Claim, usual: Base | None, metric: Metric, key: Key, ledger: 
             # 较2023年的19% is as likely the whole year's as the same months'.
             bases = [claim.base._replace(part="FY"), claim.base]
     elif cues.starting and "trailing" not in cues.said:
-        bases = [usual] if usual else ["yoy", "qoq", "ytd"]
+        bases = [named] if (named := claim.base or usual) else ["yoy", "qoq", "ytd"]
     else:
         return [key]
     return [start for base in bases if (start := earlier(key, base, metric, ledger))]

@@ -49,7 +49,9 @@ _WINDOW = re.compile(
 )
 _RANGE = re.compile(r" ?(?:(?P<dash>-{1,2}|~)|至|到|to |(?P<and>and |和|与)) ?")
 _LIST_MARK = re.compile(r"[ #>*-]*(?:\(?\d{1,2}(?:[)、]|\.(?!\d))|-(?= ))")
-_DATE_OPENINGS = frozenset(["fy", "q", "h", *MONTHS])
+# After a period, these name some other time near it.
+_THEREABOUTS = re.compile(r"初(?![至步])|[上中下]旬|以来|[之以][前后]")
+_DATE_OPENINGS = frozenset(["fy", "q", "h", "ear", "mid", *MONTHS])
 _NUMBER_OPENINGS = frozenset(["rmb", "cny", "us", "hk", "usd", "hkd", "eur", "¥", "$", "€", "-", "+", "("])
 _WINDOW_OPENINGS = frozenset(["最", "过", "近", "last", "past", "over"])
 _SPECIAL_OPENINGS = _NUMBER_OPENINGS | _WINDOW_OPENINGS | NUMERALS | {"第"}
@@ -108,6 +110,8 @@ class Scanner:
             else:
                 token = self._token(at, character, tokens)
             if token is not None:
+                if token.whens and (near := _THEREABOUTS.match(text, token.end)):
+                    token = Token("period", at, near.end(), NO_ROLES, whens=[When(part="?")])
                 at = token.end
                 if token.kind in ("period", "unknown"):
                     self._add(tokens, token)
@@ -132,7 +136,7 @@ class Scanner:
         word = self._word(at, key if latin else text[at : at + 2])
         if key in _NUMBER_OPENINGS and (number := self._number(at, before)):
             return number
-        if key in _WINDOW_OPENINGS and not (word and "ttm" in word.roles.get("aspect", "")):
+        if key in _WINDOW_OPENINGS and not (word and (word.whens or "ttm" in word.roles.get("aspect", ""))):
             word = self._window(at) or word
         if (
             character in NUMERALS

@@ -29,6 +29,9 @@ class Topic:
     unit: str | None = None
     # The other company was named, so the next sentence is still about it.
     named: bool = False
+    adjusted: bool = False
+    # The year was only one of several, or had its own figure, so the text may have left it behind.
+    passing: bool = False
     # The period that a rate was last said to start from.
     origin: Base | None = None
     # A base named for the changes to come, as in 环比来看.
@@ -53,6 +56,7 @@ class Topic:
             stance=self.stance and "spillover",
             unit=self.unit,
             named=self.named,
+            passing=self.passing,
             origin=self.origin,
         )
 
@@ -75,7 +79,13 @@ def inherit(cues: Cues, topic: Topic, figures: bool, ratio: bool) -> None:
     if "polarity" in said:
         topic.loss = said["polarity"] == "negative"
     if cues.whens and not (ratio and topic.whens and not cues.numerator):
-        topic.whens = [_in_context(when, cues, topic) for when in cues.whens]
+        whens = [_in_context(when, cues, topic) for when in cues.whens]
+        if cues.whens[-1].dated:
+            years = {(when.year, when.years_ago) for when in (*topic.whens, *whens) if when.dated}
+            topic.passing = len(years) > 1 or (
+                whens[-1].part in (None, "FY") and bool(figures or cues.metrics)
+            )
+        topic.whens = whens
         topic.distance, topic.aspects, topic.window = 0, cues.aspects, None
     elif "latest" in cues.aspects:
         topic.whens, topic.aspects, topic.window = (), cues.aspects, None
@@ -94,12 +104,13 @@ def inherit(cues: Cues, topic: Topic, figures: bool, ratio: bool) -> None:
     if cues.companies and not cues.compared:
         # "As the industry recovered, revenue rose" is not about the industry.
         named = "named" in said
-        if figures or cues.metrics or ELSEWHERE not in cues.companies or named:
+        if figures or cues.metrics or ELSEWHERE not in cues.companies or named or said.get("link") == "seen":
             topic.companies, topic.doubt, topic.named = cues.companies, False, named
         else:
             topic.doubt = True
     elif cues.stranger and figures:
         topic.doubt = True
+    topic.adjusted = topic.adjusted or "adjusted" in said
     if "suppose" in said and (figures or cues.metrics):
         topic.doubt = True
     stance = said.get("stance")
@@ -119,6 +130,7 @@ def _in_context(when: When, cues: Cues, topic: Topic) -> When:
     if when.dated or not topic.whens or not topic.whens[-1].dated:
         return when
     last = topic.whens[-1]
-    close = topic.distance < 2 and last.part not in (None, "FY") and last.borrowed != "earlier"
-    borrowed = "sentence" if close else "earlier"
+    same_thought = last.part not in (None, "FY") or not cues.metrics
+    close = topic.distance < 2 and same_thought and last.borrowed != "passing"
+    borrowed = "passing" if topic.passing and not close else "firm"
     return when._replace(year=last.year, years_ago=last.years_ago, borrowed=borrowed)

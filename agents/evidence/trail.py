@@ -18,6 +18,8 @@ def read_trail(cues: Cues, tokens: Sequence[Token], text: str) -> None:
                 said["followed"] = ""
             if not text[token.start].isascii():
                 return
+            # "3.3 billion for soy sauce" is a part of the metric.
+            cues.blind = cues.blind or (index == 1 and "within" in tokens[0].roles)
             adjacent = False
             continue
         if index == 0 and "after" in roles:
@@ -25,7 +27,8 @@ def read_trail(cues: Cues, tokens: Sequence[Token], text: str) -> None:
         if index == 0 and link == "versus" and text[token.start].isascii() and "bound" in roles:
             # "13% below a year ago" is a fall.
             said.setdefault("direction", "up" if roles["bound"] == "over" else "down")
-        if link in ("versus", "from"):
+        # "Over 9M24" dates a level, and is the base only of a change.
+        if link == "from" or (link == "versus" and ("bound" not in roles or "direction" in said)):
             measuring, adjacent = True, False
         elif "bound" in roles or (link == "to" and text[token.start] > "z"):
             adjacent = False
@@ -54,7 +57,7 @@ def read_trail(cues: Cues, tokens: Sequence[Token], text: str) -> None:
             cues.companies, cues.compared = [roles.get("company", ELSEWHERE)], cues.relation == "versus"
         if "aspect" in roles and not measuring:
             cues.aspects += " " + roles["aspect"]
-        for role in ("rate", "polarity", "implies", "owner", "window"):
+        for role in ("rate", "polarity", "implies", "owner", "window", "adjusted"):
             if role in roles and adjacent:
                 said.setdefault(role, roles[role])
         # "A 5% drop" and 5%的增长 are changes, but in 较上季度的31%下降 the figure is a level.

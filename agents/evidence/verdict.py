@@ -126,7 +126,10 @@ def _unread(claim: Claim, reading: Reading) -> bool:
 def _about_something_else(claim: Claim, names: Sequence[str]) -> bool:
     if claim.company == ELSEWHERE and not (names and names[0].startswith(("peer_", "benchmark_", *_MACRO))):
         return True
-    return "annualised" in claim.cues.aspects or ("average" in claim.cues.aspects and claim.metric != "roe")
+    cues = claim.cues
+    if "sum" in cues.aspects and not (cues.metrics and len(cues.whens) + ("ttm" in cues.aspects) == 1):
+        return True
+    return "annualised" in cues.aspects or ("average" in cues.aspects and claim.metric != "roe")
 
 
 _MACRO = ("pmi", "cpi", "ppi", "m2", "lpr")

@@ -16,7 +16,7 @@ class When(NamedTuple):
     day: int | None = None
     years_ago: int | None = None
     forecast: bool = False
-    # Where the year came from, when the text left it out: "sentence" or "earlier".
+    # The year was left out and is the one named before: "firm", or "passing" if the latest may be meant.
     borrowed: str | None = None
 
     def joined(self, other: "When") -> "When | None":
@@ -61,6 +61,8 @@ _FORMS = [
     r"(?P<year>(?:19|20)\d\d|[12]\d(?=年[^期来]))(?= ?年| ?财年)(?: ?年(?![末底报度中初]))?",
     r"\d\d? ?(?:(?:年|个月|个季度|周|天|个交易日)前(?![三3两九9])"
     r"|(?:year|quarter|month|week|day)s? ago)(?P<ago>)",
+    rf"(?:early|mid)[- ]{_MONTH}(?P<ago>)",
+    r"(?=0|\d\d[-/]0|\d\d[-/]\d\d \|)(?P<month>0[1-9]|1[0-2])[-/](?P<day>[0-3]\d)" + _NO_MORE,
     r"(?P<first>\d\d?) ?月?[-~至到](?P<month>\d\d?) ?月份?",
     r"(?P<month>\d\d?) ?月份?(?: ?(?P<day>\d\d?) ?[日号])?",
     rf"(?P<opens>jan|apr|jul|oct)[a-z]*(?:-| to | through ){_MONTH}",
