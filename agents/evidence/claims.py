@@ -229,6 +229,9 @@ def _align(
     alike = len({each.kind == "percent" for each in numbers if each.kind != "bare"}) < 2
     # 应收票据及应收账款 is neither of the two.
     cues.blind = cues.blind or (len(set(topic.metrics)) > 1 and topic.metrics != aligned)
+    # 2022至2023年累计营收 is neither year's.
+    changed = "rate" in cues.said or "direction" in cues.said
+    cues.blind = cues.blind or (len(cues.whens) > 1 and total == 1 and not changed)
     return aligned, loose and alike, loose or any(items[1:] and items != aligned for items in lists[-3:])
 
 

@@ -15,6 +15,8 @@ ELSEWHERE = ""
 _LONGEST_NAME = 6
 # How many tokens are searched, so that a clause of any length is read in linear time.
 _REACH = 12
+# Words that leave the unknown ones before them in charge of the metric: 轴承实现收入, 摊销前利润.
+_STILL_OWNED = ("实现", "录得", "前", "后")
 _SIGNS = ("rate", "polarity", "implies")
 _HEADINGS = frozenset(["base", "rate", "earlier"])
 _EXPECTED_VALUE = re.compile(r" ?(?:[的值(\d]|of |rmb)")
@@ -242,7 +244,7 @@ def _look_for_owner(cues: Cues, before: Sequence[Token], text: str) -> None:
         if token.kind != "period" and roles.get("link") != "of" and "aspect" not in roles:
             if "plain" not in roles or "owner" in roles:
                 return
-            close = close and text[token.start : token.end] in ("实现", "录得")
+            close = close and text[token.start : token.end] in _STILL_OWNED
         elif text[token.start].isascii() and roles.get("link") == "of" and text[token.start] != "'":
             return
 

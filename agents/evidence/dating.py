@@ -34,6 +34,10 @@ class Dates(NamedTuple):
 
 
 def dates(claim: Claim, metric: Metric, ledger: Ledger) -> Dates:
+    # 近三年毛利率 and 5日收盘价 are no one period's.
+    stretch = "window" in claim.cues.said and not claim.cues.whens
+    if stretch and not any(word in metric.name for word in ("return_", "percentile", "_ttm", "median")):
+        return Dates([], [])
     found = (_market_dates if metric.kind == "market" else _statement_dates)(claim, metric, ledger)
     if claim.back is None:
         return found
@@ -60,9 +64,6 @@ def _statement_dates(claim: Claim, metric: Metric, ledger: Ledger) -> Dates:
         and (claim.distance or "loose" in claim.aspects or _recent(when, ledger))
     ):
         when = None
-    if claim.window and (when is None or claim.distance) and claim.cues.said.get("window"):
-        # 近三年毛利率 is no one period's.
-        return Dates([], [])
     if when is None:
         known = periods.parse(claim.period) if claim.period else None
         return Dates([known] if known else _latest(claim, metric, ledger), ledger.periods)
@@ -127,8 +128,9 @@ def _spans(when: When, aspects: str, metric: Metric, ledger: Ledger) -> tuple[li
     key, quarter, so_far = _readings_of(year, first, last)
     if point:
         return [key.end], []
-    if "single" in aspects and (when.part != "FY" and (when.part or when.month)):
-        return [quarter], []
+    if "single" in aspects:
+        # One quarter of 2023 is not the year, and may be any of the four.
+        return [quarter] if when.month or when.part not in (None, "FY") else [], []
     if "cumulative" in aspects:
         return [so_far], []
     if metric.name in _YEAR_TO_DATE and key == quarter:

@@ -44,7 +44,7 @@ _WINDOW = re.compile(
     r"(?:最近|过去|近)? ?(?P<days>\d{1,3})(?: ?个?交易日| ?日|[- ](?:trading[- ])?day(?!s)"
     r"| trading days| sessions|d(?![a-z]))"
     r"|(?:最近|过去|近|last |past |over )(?P<recent>\d{1,3}) ?(?:天|days)"
-    r"|(?:最近|过去|近|last |past )(?:[\d一二两三四五六十半]{1,3} ?(?:年|个?月|周|years|months)"
+    r"|(?:最近|过去|近|连续|last |past )(?:[\d一二两三四五六十半]{1,3} ?(?:年|个?月|周|日|天|个交易日|years|months)"
     r"|(?:two|three|four|five|six|ten|few) (?:years|months|weeks)|year|month|week)"
 )
 _RANGE = re.compile(r" ?(?:(?P<dash>-{1,2}|~)|至|到|to |(?P<and>and |和|与)) ?")
@@ -53,8 +53,9 @@ _LIST_MARK = re.compile(r"[ #>*-]*(?:\(?\d{1,2}(?:[)、]|\.(?!\d))|-(?= ))")
 _THEREABOUTS = re.compile(r"初(?![至步])|[上中下]旬|以来|[之以][前后]")
 _DATE_OPENINGS = frozenset(["fy", "q", "h", "ear", "mid", *MONTHS])
 _NUMBER_OPENINGS = frozenset(["rmb", "cny", "us", "hk", "usd", "hkd", "eur", "¥", "$", "€", "-", "+", "("])
-_WINDOW_OPENINGS = frozenset(["最", "过", "近", "last", "past", "over"])
+_WINDOW_OPENINGS = frozenset(["最", "过", "近", "连", "last", "past", "over"])
 _SPECIAL_OPENINGS = _NUMBER_OPENINGS | _WINDOW_OPENINGS | NUMERALS | {"第"}
+_THROUGH = frozenset(["至", "到", "-", "~", "to", "through"])
 _BETWEEN_PIECES = frozenset(["", "of", "的", "-", "of the", "年", "单", "'s", "第", "ended", "to"])
 
 
@@ -136,8 +137,8 @@ class Scanner:
         word = self._word(at, key if latin else text[at : at + 2])
         if key in _NUMBER_OPENINGS and (number := self._number(at, before)):
             return number
-        if key in _WINDOW_OPENINGS and not (word and (word.whens or "ttm" in word.roles.get("aspect", ""))):
-            word = self._window(at) or word
+        if key in _WINDOW_OPENINGS and (window := self._window(at)):
+            word = word if word and word.end >= window.end else window
         if (
             character in NUMERALS
             and (spelt := read_numerals(text, at))
@@ -247,13 +248,19 @@ class Scanner:
                 piece = tokens[-back]
                 if piece.kind != "period":
                     continue
-                if self.text[piece.end : token.start].strip() in _BETWEEN_PIECES:
+                between = self.text[piece.end : token.start].strip()
+                # "From Q2 to Q3" compares the two.
+                compared = any(each.roles.get("link") == "from" for each in tokens[-back - 1 : -back])
+                whens: list[When | None] = []
+                if between in _THROUGH and not compared and (span := piece.whens[0].through(token.whens[0])):
+                    whens = [span]
+                elif between in _BETWEEN_PIECES:
                     whens = [first.joined(second) for first in piece.whens for second in token.whens]
-                    if all(whens):
-                        held = [piece, *tokens[len(tokens) - back + 1 :], token]
-                        aspects = " ".join(each.roles.get("aspect", "") for each in held)
-                        del tokens[-back:]
-                        token = Token("period", piece.start, token.end, {"aspect": aspects})
-                        token.whens = [when for when in whens if when]
+                if whens and all(whens):
+                    held = [piece, *tokens[len(tokens) - back + 1 :], token]
+                    aspects = " ".join(each.roles.get("aspect", "") for each in held)
+                    del tokens[-back:]
+                    token = Token("period", piece.start, token.end, {"aspect": aspects})
+                    token.whens = [when for when in whens if when]
                 break
         tokens.append(token)

@@ -36,6 +36,8 @@ class Topic:
     origin: Base | None = None
     # A base named for the changes to come, as in 环比来看.
     frame: Sequence[Base] = ()
+    # The sentence has gone back to an earlier period, as in 去年同期，营收….
+    back_then: Sequence[Base] = ()
     # What the previous figure of the sentence said, for a figure that follows it with no words of its own.
     previous: Cues = field(default_factory=lambda: _SILENCE)
 
@@ -57,6 +59,7 @@ class Topic:
             unit=self.unit,
             named=self.named,
             passing=self.passing,
+            back_then=self.back_then if self.frame else (),
             origin=self.origin,
         )
 
@@ -92,6 +95,7 @@ def inherit(cues: Cues, topic: Topic, figures: bool, ratio: bool) -> None:
     elif cues.aspects and "pe_ttm" not in topic.metrics and _SPANS.intersection(cues.aspects.split()):
         # The TTM of PE(TTM) says nothing of the figures after it.
         topic.aspects = cues.aspects
+    _look_back(cues, topic, figures)
     if cues.bases:
         topic.frame = () if figures or cues.metrics or "direction" in said else cues.bases
     elif topic.frame and figures and ("direction" in said or "rate" in said) and not cues.reached:
@@ -120,6 +124,22 @@ def inherit(cues: Cues, topic: Topic, figures: bool, ratio: bool) -> None:
         topic.stance = None
     if "unit" in said and not figures:
         topic.unit = said["unit"]
+
+
+def _look_back(cues: Cues, topic: Topic, figures: bool) -> None:
+    """After 去年同期营收10亿元, the sentence's other levels are last year's too."""
+    moved = "direction" in cues.said or "rate" in cues.said
+    if cues.whens or "latest" in cues.aspects or cues.said.get("link") == "turn":
+        topic.back_then = ()
+    elif cues.earlier:
+        opens = not (cues.relation or moved) and bool(cues.metrics or not figures)
+        topic.back_then = cues.bases if opens else ()
+    elif topic.back_then and figures and cues.metrics:
+        cues.doubt = True
+        if moved or cues.bases:
+            cues.blind = True
+        else:
+            cues.bases, cues.earlier = list(topic.back_then), True
 
 
 def _in_context(when: When, cues: Cues, topic: Topic) -> When:

@@ -120,7 +120,17 @@ def _unread(claim: Claim, reading: Reading) -> bool:
     """Whether unknown words may say what the figure is of, or which way it moved."""
     cues = claim.cues
     signed = claim.direction or claim.number.signed or "rate" in cues.said
-    return cues.blind or ((cues.doubt or "followed" in cues.said) and reading.change and not signed)
+    # 毛利率比净利率高2个百分点 is a gap between two metrics.
+    gap = (
+        cues.numerator
+        and cues.relation == "versus"
+        and reading.change
+        and not claim.base
+        and "rate" not in cues.said
+    )
+    return (
+        cues.blind or bool(gap) or ((cues.doubt or "followed" in cues.said) and reading.change and not signed)
+    )
 
 
 def _about_something_else(claim: Claim, names: Sequence[str]) -> bool:

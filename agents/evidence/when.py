@@ -34,6 +34,14 @@ class When(NamedTuple):
         part = None if month else first.part or second.part
         return When(first.year or second.year, part, month, day, ago, first.forecast or second.forecast)
 
+    def through(self, last: "When") -> "When | None":
+        """The span from this quarter to another, such as Q1至Q3."""
+        if not all(when.part and when.part[0] == "Q" for when in (self, last)):
+            return None
+        months = (ENDS[self.part or ""] - 2, ENDS[last.part or ""])
+        one_year = len({when.year for when in (self, last) if when.year}) < 2
+        return (self if self.dated else last)._replace(part=_SPANS.get(months, "?") if one_year else "?")
+
     @property
     def dated(self) -> bool:
         return self.year is not None or self.years_ago is not None
