@@ -2,11 +2,11 @@
 
 import logging
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from threading import Condition
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import sqlalchemy as sa
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_exponential
@@ -25,6 +25,9 @@ from whiteboard.engine.records import Attempt, Policy
 from whiteboard.engine.telemetry import bounded
 
 log = logging.getLogger(__name__)
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Ledger:
@@ -46,13 +49,23 @@ class Ledger:
         # Notified when this process ends a session.
         self.ended = Condition()
         self._unmarked: set[tuple[str, int]] = set()
-        # Calls a function until a restarting database or store is back, rather than lose paid work.
-        self.patiently = Retrying(
+        self._retrying = Retrying(
             retry=retry_if_exception_type(Unavailable),
             stop=stop_after_delay(policy.outage_seconds),
             wait=wait_exponential(multiplier=0.1, max=2),
             reraise=True,
-        ).wraps
+        )
+
+    def patiently(self, function: Callable[P, T]) -> Callable[P, T]:
+        """Calls a function until a restarting database or store is back, rather than lose paid work."""
+
+        def call(*args: P.args, **kwargs: P.kwargs) -> T:
+            # tenacity's bookkeeping would cost more than most of these calls do.
+            with suppress(Unavailable):
+                return function(*args, **kwargs)
+            return self._retrying.copy()(function, *args, **kwargs)
+
+        return call
 
     @contextmanager
     def change(self, session_id: str, first_row: Mapping[str, Any] | None = None) -> Iterator[Change]:
