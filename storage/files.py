@@ -1,5 +1,7 @@
 """Reading the files that operators bring."""
 
+import math
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -7,6 +9,8 @@ from typing import Any
 from storage.errors import BadInput
 
 MB = 1 << 20
+# The colours in text saved from a terminal.
+COLOURS = re.compile(r"\x1b\[[0-9;]{0,40}m")
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -27,7 +31,8 @@ def decode(data: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
     encodings = ["utf_8", "utf_16", "gb18030"]
-    match = from_bytes(data, cp_isolation=encodings, threshold=1.0, enable_fallback=False).best()
+    # With any finite threshold, valid text is refused for looking untidy.
+    match = from_bytes(data, cp_isolation=encodings, threshold=math.inf, enable_fallback=False).best()
     if match is None:
         raise BadInput(
             f"{name} 不是 UTF-8、UTF-16 或 GBK 文本。", f"{name} is not UTF-8, UTF-16 or GBK text."

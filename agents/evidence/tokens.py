@@ -44,7 +44,8 @@ _WINDOW = re.compile(
     r"(?:最近|过去|近)? ?(?P<days>\d{1,3})(?: ?个?交易日| ?日|[- ](?:trading[- ])?day(?!s)"
     r"| trading days| sessions|d(?![a-z]))"
     r"|(?:最近|过去|近|last |past |over )(?P<recent>\d{1,3}) ?(?:天|days)"
-    r"|(?:最近|过去|近|连续|last |past )(?:[\d一二两三四五六十半]{1,3} ?(?:年|个?月|周|日|天|个交易日|years|months)"
+    r"|(?:最近|过去|近|连续|last |past )"
+    r"(?:[\d一二两三四五六十半]{1,3} ?(?:年|个?月|周|日|天|个交易日|years|months)"
     r"|(?:two|three|four|five|six|ten|few) (?:years|months|weeks)|year|month|week)"
 )
 _RANGE = re.compile(r" ?(?:(?P<dash>-{1,2}|~)|至|到|to |(?P<and>and |和|与)) ?")

@@ -10,9 +10,10 @@ from threading import Lock
 from typing import TYPE_CHECKING
 
 from storage.errors import BadInput
-from storage.files import MB, decode, read_bytes
+from storage.files import COLOURS, MB, decode, read_bytes
 from storage.frozen import Frozen
 from storage.library.dates import dateline
+from storage.text import Text
 
 if TYPE_CHECKING:
     from docx.oxml.xmlchemy import BaseOxmlElement
@@ -45,6 +46,17 @@ class Document(Frozen):
     @property
     def text(self) -> str:
         return "\n\n".join(self.pages)
+
+    @property
+    def warnings(self) -> tuple[Text, ...]:
+        if not (blank := len(self.blank_pages)):
+            return ()
+        title, pages = self.title, len(self.pages)
+        unread = Text(
+            zh=f"{title}：{pages} 页中有 {blank} 页没有文字（可能是扫描页），未读取。",
+            en=f"{title}: {blank} of {pages} pages have no text, perhaps scans, and were not read.",
+        )
+        return (unread,)
 
 
 def read_document(path: Path) -> Document:
@@ -80,13 +92,19 @@ def parse_document(data: bytes, name: str) -> Document:
         pages=pages,
         published=dateline("\n".join(pages)),
         paged=paged,
-        blank_pages=tuple(number for number, page in enumerate(pages, 1) if not page),
+        blank_pages=tuple(number for number, page in enumerate(pages, 1) if paged and not _has_words(page)),
     )
 
 
 def clean(text: str) -> str:
     """Text with one kind of line end, and nothing that a database or terminal would choke on."""
-    return _UNPRINTABLE.sub("", "\n".join(line.rstrip() for line in text.splitlines())).strip()
+    lines = COLOURS.sub("", text).splitlines()
+    return _UNPRINTABLE.sub("", "\n".join(line.rstrip() for line in lines)).strip()
+
+
+def _has_words(page: str) -> bool:
+    # A scan often carries its page number as text, and nothing else.
+    return any(map(str.isalpha, page))
 
 
 def _pdf_pages(data: bytes, name: str) -> list[str]:
@@ -110,8 +128,7 @@ def _pdf_pages(data: bytes, name: str) -> list[str]:
                 f"{name} is encrypted. Save a copy without a password.",
             ) from None
         raise _damaged(name, "PDF") from None
-    # A scan often carries page numbers as text, and nothing else.
-    if not any(character.isalpha() for page in pages for character in page):
+    if not any(map(_has_words, pages)):
         raise BadInput(
             f"{name} 没有文字层，可能是扫描件。请先做文字识别（OCR）。",
             f"{name} has no text layer and may be scanned. Run OCR on it first.",

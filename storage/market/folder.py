@@ -14,6 +14,7 @@ from storage.market.records import Company, Cutoff
 from storage.market.sheets import Row
 from storage.market.source import History, Progress
 from storage.market.table import Columns, Table
+from storage.text import Text
 
 T = TypeVar("T")
 
@@ -74,6 +75,9 @@ class FolderSource:
 
     def companies(self) -> Sequence[Company]:
         return self._whole("companies", readers.read_companies)
+
+    def unlisted(self) -> Sequence[Text]:
+        return ()
 
     def covered(self) -> Sequence[Company]:
         indexed = self._file("statements", _indexed)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
-from storage.errors import BadInput, NotFound
+from storage.errors import BadInput, NotFound, Unavailable
 from storage.market.cells import exchange as exchange
 from storage.market.cells import fold, split_code
 from storage.market.records import Company
@@ -89,6 +89,16 @@ def resolve(source: Source, text: str) -> Company:
     """The one company that a code, a name or a unique part of a name means."""
     companies, text = source.companies(), text.strip()[:60]
     found = _matches(companies, text)
+    # With an exchange missing, 平安 would have one match, and perhaps not the one that was meant.
+    key, short = _key(text), _vocabulary()[0]
+    certain = any(c.code in key or c.code == short.get(key) or _stem(c.name) == _stem(key) for c in found)
+    if len(found) < 2 and not certain and (causes := source.unlisted()):
+        zh, en = "；".join(cause.zh for cause in causes), "; ".join(cause.en for cause in causes)
+        raise Unavailable(
+            f"股票列表不全，无法确定“{text}”是哪只股票：{zh}。请稍后再试，或运行 whiteboard doctor。",
+            f"The list of stocks is incomplete, so {text!r} cannot be identified: {en}. "
+            "Try again later, or run whiteboard doctor.",
+        )
     if len(found) == 1:
         return found[0]
     if found:

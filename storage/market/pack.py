@@ -73,9 +73,10 @@ def build_pack(history: History, cutoff: Cutoff) -> Pack:
 def cut(history: History, cutoff: Cutoff) -> History:
     """Only what was public. Nothing after this sees the full history, so nothing can leak from it."""
     name = history.company.name
+    name = tidy(name) if cutoff.present or history.name_dated else unmarked(name)
     return replace(
         history,
-        company=history.company.model_copy(update={"name": tidy(name) if cutoff.present else unmarked(name)}),
+        company=history.company.model_copy(update={"name": name}),
         statements=[s for s in history.statements if s.values and cutoff.admits(s.published)],
         # Some vendors give a suspended day a row, with no volume.
         bars=[bar for bar in history.bars if bar.date <= cutoff.day and bar.volume != 0],

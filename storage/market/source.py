@@ -68,11 +68,16 @@ class History:
     benchmark_source: str = ""
     # Parts whose source failed, with the cause. These are unknown, which is not the same as empty.
     unavailable: Mapping[str, Text] = field(default_factory=dict)
+    # The company's name is the one that it had at the cut-off, rather than today's.
+    name_dated: bool = False
 
 
 class Source(Protocol):
     def companies(self) -> Sequence[Company]:
         """Every company the source knows, under today's name."""
+
+    def unlisted(self) -> Sequence[Text]:
+        """The causes, if `companies` lacks a whole exchange."""
 
     def covered(self) -> Sequence[Company]:
         """Those of them that there is something to research on today."""

@@ -74,3 +74,9 @@ def test_an_undated_pin_is_labelled_and_never_found_from_the_past(app, note):
     assert "undated" in passage.title
     assert app.library.search("质押", CUTOFF) == []
     assert app.library.search("质押", Cutoff(day=today()))[0].undated
+
+
+def test_pinning_a_partly_scanned_file_warns(app):
+    warnings = []
+    pin(app, Upload("纪要.pdf", pdf(PLEDGE, "", "3")), CUTOFF, [], warnings)
+    assert "2 of 3 pages" in warnings[0].en

@@ -22,7 +22,14 @@ _HEADERS = {
     "zh": ["行", "数字", "结论", "读作", "实际值", "依据"],
     "en": ["Line", "Figure", "Verdict", "Read as", "True value", "Basis"],
 }
-_STATUSES = {"verified": "已核实", "contradicted": "与数据不符", "unverified": "未核实", "opinion": "观点"}
+_QUOTED = "quoted from a document"
+_STATUSES = {
+    "verified": "已核实",
+    "contradicted": "与数据不符",
+    _QUOTED: "引自文档",
+    "unverified": "未核实",
+    "opinion": "观点",
+}
 
 
 @commands.command()
@@ -66,8 +73,9 @@ def _show(file: Path, checked: "Checked", packs: Sequence["Pack"], lang: "Lang")
     def status(name: str) -> str:
         return _STATUSES[name] if lang == "zh" else name
 
-    counts: Counter[str] = Counter(figure.status for figure in checked.figures)
-    print(printable(f"{file}: " + ", ".join(f"{status(name)} {counts[name]}" for name in _STATUSES)))
+    counts = Counter(map(_verdict, checked.figures))
+    shown = [name for name in _STATUSES if name != _QUOTED or counts[name]]
+    print(printable(f"{file}: " + ", ".join(f"{status(name)} {counts[name]}" for name in shown)))
     published = {(pack.code, fact.id): fact.published for pack in packs for fact in pack.facts}
     rows, line, at = [], 1, 0
     for figure in checked.figures:
@@ -80,7 +88,7 @@ def _show(file: Path, checked: "Checked", packs: Sequence["Pack"], lang: "Lang")
             [
                 str(line),
                 figure.text,
-                status(figure.status),
+                status(_verdict(figure)),
                 _read_as(figure, lang),
                 figure.expected_text or "",
                 basis,
@@ -95,6 +103,10 @@ def _show(file: Path, checked: "Checked", packs: Sequence["Pack"], lang: "Lang")
             quotation.citation.title if quotation.citation else Text(zh="未找到原文", en="not found")[lang]
         )
         print(printable(f"“{quotation.text}”: {found}"))
+
+
+def _verdict(figure: "Figure") -> str:
+    return _QUOTED if figure.citation else figure.status
 
 
 def _read_as(figure: "Figure", lang: "Lang") -> str:

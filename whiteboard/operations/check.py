@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from agents.evidence.check import check
 from agents.evidence.records import Checked
 from storage.errors import BadInput
-from storage.files import MB, read_text
+from storage.files import COLOURS, MB, read_text
 from storage.library.records import Passage
 from storage.market.records import Cutoff, Pack, fact_id
 from storage.text import Text
@@ -56,17 +56,21 @@ def _with_ids(pack: Any) -> Any:
     }
 
 
-def _pages(path: Path) -> Sequence[str]:
+def _pages(path: Path, progress: "Progress") -> Sequence[str]:
     if path.suffix.lower() not in (".pdf", ".docx"):
         return [read_text(path, 8 * MB)]
     from storage.library.documents import read_document
 
-    return read_document(path).pages
+    document = read_document(path)
+    for warning in document.warnings:
+        progress(warning)
+    return document.pages
 
 
-def read_note(path: Path) -> str:
+def read_note(path: Path, progress: "Progress") -> str:
     # One character for one, so that offsets hold.
-    text = re.sub(r"\r(?!\n)", "\n", "\n\n".join(_pages(path)))
+    text = re.sub(r"\r(?!\n)", "\n", "\n\n".join(_pages(path, progress)))
+    text = COLOURS.sub(lambda code: " " * len(code.group()), text)
     if not text.strip():
         raise BadInput(f"{path} 中没有文字。", f"{path} holds no text.")
     if len(text) > MOST_CHARACTERS:
@@ -96,7 +100,7 @@ def check_notes(
         )
     from whiteboard.operations.library import read_dated
 
-    notes = [read_note(path) for path in files]
+    notes = [read_note(path, progress) for path in files]
     documents = [(path, read_dated(path, None)[0]) for path in docs]
     names: frozenset[str] = frozenset()
     if pack:
@@ -126,6 +130,8 @@ def _passages(path: Path, document: "Document", cutoff: Cutoff, progress: "Progr
             )
         )
         return []
+    for warning in document.warnings:
+        progress(warning)
     return [
         Passage(
             document_id=str(path),

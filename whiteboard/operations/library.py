@@ -40,8 +40,13 @@ class Added(Entry):
 Pinned = Path | Upload | Entry
 
 
-def pin(app: App, file: Pinned, cutoff: Cutoff, codes: Sequence[str]) -> str:
-    """Keep a document for a session and return its id. An undated one is taken on the operator's word."""
+def pin(
+    app: App, file: Pinned, cutoff: Cutoff, codes: Sequence[str], warnings: list[Text] | None = None
+) -> str:
+    """Keep a document for a session and return its id. An undated one is taken on the operator's word.
+
+    What could not be read of it is added to `warnings`.
+    """
     if isinstance(file, Entry):
         if file.undated or cutoff.admits(file.published):
             return file.id
@@ -55,6 +60,8 @@ def pin(app: App, file: Pinned, cutoff: Cutoff, codes: Sequence[str]) -> str:
         # The library may know a date for this text that the file does not show.
         entry = app.library.add(document, codes, redate=stated)
         if entry.undated or cutoff.admits(entry.published):
+            if warnings is not None:
+                warnings += document.warnings
             return entry.id
         published = entry.published
     raise AfterCutoff(
@@ -123,19 +130,10 @@ def _codes(app: App, stocks: Sequence[str]) -> list[str]:
 
 
 def _notes(entry: Entry, document: Document) -> tuple[Text, ...]:
-    notes = []
-    if entry.undated:
-        notes.append(
-            Text(
-                zh=f"未注明日期：截止日早于 {entry.published} 的会话搜不到它。可带 --date 再添加一次。",
-                en=f"Undated: no session before {entry.published} will find it. Add it again with --date.",
-            )
-        )
-    if blank := len(document.blank_pages):
-        notes.append(
-            Text(
-                zh=f"{len(document.pages)} 页中有 {blank} 页没有文字（可能是扫描页），未收录。",
-                en=f"{blank} of {len(document.pages)} pages have no text, perhaps scans, and were not read.",
-            )
-        )
-    return tuple(notes)
+    if not entry.undated:
+        return document.warnings
+    undated = Text(
+        zh=f"未注明日期：截止日早于 {entry.published} 的会话搜不到它。可带 --date 再添加一次。",
+        en=f"Undated: no session before {entry.published} will find it. Add it again with --date.",
+    )
+    return undated, *document.warnings

@@ -119,6 +119,7 @@ def history(
             kind=kind,
             industry=industry.name_of(group) or SECTIONS.get(kind, listing.industry),
         ),
+        name_dated=True,
         statements=sorted(found, key=lambda statement: (statement.period_end, statement.published)),
         bars=_valued(changed.value or [], valued.result().value, market.result()),
         bars_source=daily.result().source,

@@ -13,7 +13,7 @@ from storage.market.live.feed import Feed
 from storage.market.live.fetcher import Fetcher, joined
 from storage.market.live.need import Need
 from storage.market.live.table import Row, Table, code, day, words
-from storage.market.names import exchange, tidy
+from storage.market.names import exchange, tidy, unmarked
 from storage.text import Text
 
 A_SHARE = re.compile(r"(00|30|60|68|92|43|8[0-9])[0-9]{4}")
@@ -129,4 +129,5 @@ def registered_name(fetcher: Fetcher, stock: str, today: str, need: Need) -> str
     later = (
         change.old for change in got.value or () if change.code == stock and change.day > need.cutoff.day
     )
-    return next(later, "" if got.failure else today)
+    # A mark such as 退 may never have entered the record, so its silence does not date one.
+    return next(later, "" if got.failure or today != unmarked(today) else today)

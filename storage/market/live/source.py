@@ -36,22 +36,27 @@ class LiveSource:
         self._listing = Lock()
         self._listed: dict[str, Listing] = {}
         self._companies: Sequence[Company] = ()
+        self._unlisted: Sequence[Text] = ()
         self._expires = 0.0
 
     def companies(self) -> Sequence[Company]:
         with self._listing:
             if time.monotonic() >= self._expires:
-                self._listed, causes = listings(self._fetcher)
+                self._listed, self._unlisted = listings(self._fetcher)
                 self._companies = [
                     Company(code=code, name=listing.name) for code, listing in sorted(self._listed.items())
                 ]
                 self._expires = time.monotonic() + LIST_SECONDS
-                for cause in causes:
-                    # Otherwise that exchange's stocks would only be reported as unknown.
+                for cause in self._unlisted:
+                    # A question's mention of that exchange's stocks goes unnoticed.
                     logging.getLogger(__name__).warning(
                         "股票列表不全 / Some stocks cannot be listed: %a", cause.en
                     )
             return self._companies
+
+    def unlisted(self) -> Sequence[Text]:
+        self.companies()
+        return self._unlisted
 
     def covered(self) -> Sequence[Company]:
         return [company for company in self.companies() if self._listed[company.code].trades_on(today())]

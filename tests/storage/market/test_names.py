@@ -25,7 +25,9 @@ NAMES = {
     "601398": "工商银行",
     "000858": "五粮液",
 }
-SOURCE = SimpleNamespace(companies=lambda: [Company(code=code, name=name) for code, name in NAMES.items()])
+SOURCE = SimpleNamespace(
+    unlisted=tuple, companies=lambda: [Company(code=code, name=name) for code, name in NAMES.items()]
+)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,9 @@ from storage.market.records import Company
 from storage.market.stock_list import read_stock_list
 
 LISTED = {"600519": "贵州茅台", "000002": "万  科Ａ", "000001": "平安银行", "601318": "中国平安"}
-SOURCE = SimpleNamespace(companies=lambda: [Company(code=code, name=name) for code, name in LISTED.items()])
+SOURCE = SimpleNamespace(
+    unlisted=tuple, companies=lambda: [Company(code=code, name=name) for code, name in LISTED.items()]
+)
 
 
 def codes(folder, text, encoding="utf-8"):

@@ -4,6 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from benchmarks.figures import CASES
+from tests.storage.library.files import pdf
 from whiteboard.cli.check import commands
 
 PACKS = str(CASES / "packs.json")
@@ -45,7 +46,21 @@ def test_an_empty_note_does_not_pass(run):
 
 def test_a_documents_figure_names_the_document(run, tmp_path):
     (tmp_path / "call.txt").write_text("在手订单21.5亿元。", encoding="utf-8")
-    assert "call" in run("在手订单21.5亿元。", "--pack", PACKS, "--doc", "call.txt").stdout
+    printed = run("在手订单21.5亿元。", "--pack", PACKS, "--doc", "call.txt").stdout
+    assert "call" in printed
+    assert "引自文档 1, 未核实 0" in printed
+
+
+def test_a_note_saved_from_a_terminal_is_read(run):
+    result = run("\x1b[1m2024Q3营收\x1b[32m12.44亿元\x1b[0m", "--pack", PACKS, "--json")
+    assert [(each["start"], each["status"]) for each in json.loads(result.stdout)[0]["figures"]] == [
+        (17, "verified")
+    ]
+
+
+def test_scanned_pages_are_reported_as_unchecked(run, tmp_path):
+    (tmp_path / "broker.pdf").write_bytes(pdf("营收增长", "2"))
+    assert "2 页中有 1 页" in run("营收增长", "broker.pdf", "--pack", PACKS).stderr
 
 
 @pytest.mark.parametrize(

@@ -182,6 +182,13 @@ def test_one_exchanges_failure_is_named_and_loses_only_its_own_list(live, vendor
     assert "stock_info_bj_name_code" in caplog.text
 
 
+@pytest.mark.parametrize("stock", ["920002", "九号"])
+def test_a_stock_is_neither_denied_nor_guessed_while_a_list_is_missing(live, vendors, stock):
+    vendors.drop("stock_info_bj_name_code")
+    with pytest.raises(Unavailable, match=r"incomplete.*stock_info_bj_name_code"):
+        resolve(live, stock)
+
+
 def test_shenzhens_record_gives_the_name_at_the_time(history, vendors):
     changes = [("2024-03-01", "深万科A"), ("2024-06-03", "ST 万科")]
     vendors.serve(
@@ -189,6 +196,8 @@ def test_shenzhens_record_gives_the_name_at_the_time(history, vendors):
     )
     names = [history(day, "000002").company.name for day in ("2024-02-29", "2024-03-01", "2024-06-03")]
     assert names == ["深万科A", "ST万科", "万科A"]
+    pack = pack_of(history, "2024-05-06", "000002")
+    assert (pack.name, "special_treatment" in [signal.name for signal in pack.signals]) == ("ST万科", True)
 
 
 @pytest.mark.parametrize(
