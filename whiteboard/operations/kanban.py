@@ -1,6 +1,7 @@
 """A board as a page shows it. The work grows with what is shown, however many cards the session has."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -38,6 +39,8 @@ class Kanban:
     centre: str | None
     # Every card above, and those that asked for them.
     cards: Mapping[str, CardView]
+    # The titles that more than one analyst's card has.
+    shared: Collection[str]
 
 
 @dataclass(frozen=True)
@@ -90,9 +93,9 @@ def kanban(app: App, session_id: str, search: str = "", page: int = 0, centre: s
     if askers := {card.spawned_by for card in found.values() if card.spawned_by} - set(found):
         found |= {card.id: card for card in app.board.cards(session_id, askers)}
     listed = set().union(*chosen.values())
-    # In the order in which they ran. A closing card is planned before the cards that it waits for.
+    # In the order in which they ran, or will. A closing card is planned before the cards that it waits for.
     at = now()
-    ordered = sorted(found.values(), key=lambda card: card.started_at or at)
+    ordered = sorted(found.values(), key=lambda card: (card.started_at or at, len(card.depends_on)))
     # A card may have moved between the two reads, and goes where it is now.
     columns = [
         Column(
@@ -102,7 +105,9 @@ def kanban(app: App, session_id: str, search: str = "", page: int = 0, centre: s
         )
         for name, states in COLUMNS.items()
     ]
-    return Kanban(columns, [card for card in found.values() if card.id in drawn], centre, found)
+    titles = Counter(card.title for card in found.values() if card.analyst)
+    shared = {title for title, times in titles.items() if times > 1}
+    return Kanban(columns, [card for card in found.values() if card.id in drawn], centre, found, shared)
 
 
 def _around(connection: sa.Connection, centre: str) -> set[str]:

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from agents.models.protocol import RULES
 from storage.market.sources import DEMO_AS_OF, DEMO_CODE
 from whiteboard.app import App
-from whiteboard.operations import orders, watchlist
+from whiteboard.operations import orders, topics, watchlist
 from whiteboard.settings import Settings
 
 _BANK, _STUDIO = "609902", "609903"
@@ -37,4 +37,5 @@ def showroom(settings: Settings, model: str | None) -> Iterator[App]:
             for order in _SESSIONS:
                 app.engine.wait(orders.open_session(app.under(model=RULES), order).id)
             watchlist.add(app, [DEMO_CODE, _BANK])
+            topics.add(app, _STUDIO)
             yield app

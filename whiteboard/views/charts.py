@@ -19,6 +19,8 @@ Figure = dict[str, Any]
 
 # As on Chinese exchanges, red is up and green is down.
 UP, DOWN, MAIN, MUTED = "#c62828", "#2e7d32", "#1f4e79", "#9aa5b1"
+# Inside a bar, a label would be lost against one theme's colours.
+_LABELLED = {"textposition": "outside", "cliponaxis": False}
 
 _PAGE = """<!doctype html>
 <html lang="{lang}">
@@ -143,6 +145,7 @@ def _excess(result: BacktestResult, lang: Lang) -> Figure:
         ],
         "y": means,
         "texttemplate": "%{y:+.1%}",
+        **_LABELLED,
         "marker": {"color": [_colour(mean) for mean in means]},
     }
     return _figure(words_of("backtest", lang)["by_stance"], [trace])
@@ -157,11 +160,13 @@ def _patterns(result: BacktestResult, words: Mapping[str, str]) -> Figure:
     )
     traces = [
         {"type": "bar", "name": words[name], "x": names, "y": rates, "marker": {"color": colour}}
-        | {"texttemplate": "%{y:.0%}"}
+        | {"texttemplate": "%{y:.0%}", **_LABELLED}
         for name, rates, colour in series
     ]
-    legend = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1.1}
-    return _figure(words["by_pattern"], traces, {"range": [0, 1]}, showlegend=True, legend=legend)
+    legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
+    return _figure(
+        words["by_pattern"], traces, {"range": [0, 1.1]}, showlegend=True, legend=legend, bargap=0.5
+    )
 
 
 def _samples(result: BacktestResult, lang: Lang) -> Figure:

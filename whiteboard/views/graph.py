@@ -6,14 +6,10 @@ from graphlib import TopologicalSorter
 from statistics import fmean
 from typing import NamedTuple
 
-from rich.cells import cell_len, set_cell_size
-
 from whiteboard.engine.records import CardView
 
-WIDTH, HEIGHT = 152, 42
-_ACROSS, _DOWN, _MARGIN = 34, 9, 4
-# In a node's first line. A Chinese character takes two.
-_CELLS = 20
+WIDTH, HEIGHT = 164, 42
+_ACROSS, _DOWN, _MARGIN = 28, 8, 4
 
 
 class Node(NamedTuple):
@@ -68,20 +64,6 @@ def lay_out(cards: Sequence[CardView]) -> Graph:
         nodes=list(nodes.values()),
         edges=[_edge(nodes, parent, child) for child in nodes for parent in sorted(parents[child])],
     )
-
-
-def caption(title: str, by: str, otherwise: str) -> tuple[str, str]:
-    """A node's two lines, since SVG cannot fit text. With nobody to name, the title may take both."""
-    title = " ".join(title.split())
-    if not by and cell_len(title) > _CELLS:
-        fits = set_cell_size(title, _CELLS).rstrip()
-        first = title[: len(fits) + 1].rpartition(" ")[0] or fits
-        title, by = first, title[len(first) :].strip()
-    return _cut(title, _CELLS), _cut(by or otherwise, _CELLS + 2)
-
-
-def _cut(text: str, cells: int) -> str:
-    return text if cell_len(text) <= cells else set_cell_size(text, cells - 2).rstrip() + "…"
 
 
 def _edge(nodes: Mapping[str, Node], parent: str, child: str) -> Edge:

@@ -76,11 +76,13 @@ def _quarters(
         }
         for (metric, series), colour in zip(quarters.items(), (MUTED, MAIN), strict=True)
     ]
-    periods = sorted({period for series in quarters.values() for period in series})
+    # A quarter that is missing leaves a gap, and a few bars do not swell to fill the chart.
+    known = [int(period[:4]) * 4 + int(period[-1]) - 1 for series in quarters.values() for period in series]
+    periods = [f"{n // 4}Q{n % 4 + 1}" for n in range(min(*known, max(known) - 7), max(known) + 1)]
     # The latest quarter and the same one of earlier years, which is what it is compared with.
     axis = {"type": "category", "categoryarray": periods, "tickvals": periods[::-4], "tickangle": 0}
     return traces, {
-        "xaxis": axis | {"showgrid": False},
+        "xaxis": axis | {"showgrid": False, "range": [-0.5, len(periods) - 0.5]},
         "margin": {"t": 8, "r": 14, "b": 24, "l": 8},
         "showlegend": True,
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},

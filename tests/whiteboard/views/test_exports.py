@@ -14,7 +14,7 @@ from tests.sessions import AS_OF, STOCK
 from whiteboard.views.charts import DOWN, UP
 from whiteboard.views.document import Bullets, Document, Evidence, Heading, Label, Paragraph, Table
 from whiteboard.views.docx import to_docx
-from whiteboard.views.graph import HEIGHT, WIDTH, caption, lay_out
+from whiteboard.views.graph import HEIGHT, WIDTH, lay_out
 from whiteboard.views.html.render import Exhibits, to_fragment, to_html
 from whiteboard.views.stock_charts import stock_charts
 
@@ -132,7 +132,9 @@ def test_a_graph_keeps_every_dependency_and_no_node_covers_another(needs):
     assert all(abs(a.x - b.x) > WIDTH or abs(a.y - b.y) > HEIGHT for a, b in combinations(graph.nodes, 2))
 
 
-def test_a_long_title_takes_the_second_line_only_where_nobody_is_named():
-    assert caption("600519 2021-06-30 多方 · 立论", "", "done") == ("600519 2021-06-30", "多方 · 立论")
-    assert caption("问" * 30, "估值分析师", "done") == ("问" * 9 + "…", "估值分析师")
-    assert caption("Report", "", "done") == ("Report", "done")
+def test_a_missing_quarter_leaves_a_gap_and_labels_stay_a_year_apart():
+    quarters = {"revenue": {"2023Q3": 1e8, "2024Q2": 2e8}, "net_profit": {}}
+    (chart,) = stock_charts(Trend(name="甲", prices=(), quarters=quarters, valuation=None), "zh", named=False)
+    axis = chart["layout"]["xaxis"]
+    assert axis["categoryarray"][-4:] == ["2023Q3", "2023Q4", "2024Q1", "2024Q2"]
+    assert axis["tickvals"] == ["2024Q2", "2023Q2"]

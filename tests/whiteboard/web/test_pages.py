@@ -6,8 +6,9 @@ from string import Formatter
 import pytest
 
 from agents.plan import CardSpec, Plan
+from tests.scripted import MODEL
 from tests.serving import Client, bearer, command
-from tests.sessions import AS_OF, STOCK
+from tests.sessions import AS_OF, RIGHT, STOCK, WRONG
 from whiteboard.engine.records import NewSession
 from whiteboard.operations import kanban, tokens
 from whiteboard.web.pages.layout import FOLDER
@@ -72,6 +73,21 @@ def test_without_a_token_there_is_only_the_login_form(api):
 )
 def test_a_wrong_address_gets_a_page_with_the_way_back(api, path, status):
     assert "Back to the sessions" in html(api, path, status)
+
+
+def test_a_card_is_headed_by_its_analyst_and_its_summary_keeps_only_warnings(desk, serve):
+    api, desk.replies = serve(model=MODEL), {"analyst": {"view": RIGHT + WRONG}}
+    board = html(api, f"/sessions/{api.ended(api.start())['id']}")
+    assert "data-soft>Valuation analyst</a>" in board and "data-soft>Independent position" not in board
+    assert '9876.54亿元<small class="mark contradicted">✗' in board and "[✓]" not in board
+
+
+def test_a_workspace_shows_a_stance_and_the_ruling_that_stands(desk, serve):
+    api = serve(model=MODEL)
+    desk.replies = {"analyst": {"stance": "lean_bearish"}, "rebuttal": {"rebuttal": WRONG}}
+    session = api.ended(api.start())["id"]
+    assert "leaning bearish" in html(api, f"/sessions/{session}?card=a2-valuation").lower()
+    assert ">Disputed<" in html(api, f"/sessions/{session}?card=ruling")
 
 
 def test_a_board_opens_without_its_archive(api, home):

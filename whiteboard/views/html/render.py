@@ -28,6 +28,8 @@ STYLE, SCRIPT = FOLDER / "document.css", FOLDER / "charts.js"
 _FIRST = ("caution", "risks", "to_verify", "conclusion")
 # The theme's variable for each colour that a figure names.
 _PALETTE = {UP: "--up", DOWN: "--down", MAIN: "--accent", MUTED: "--faint"}
+_MARK = re.compile(r"\[([✗?§][^\[\]]*)\]")
+_TONES = {"✗": "contradicted", "?": "unverified", "§": "cited"}
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,17 @@ class Rendered:
     contents: Sequence[tuple[str, str]]
 
 
+def _marked(text: str) -> Markup:
+    """Text whose marks are only characters, as in a summary. With no source to open, a tick is left out."""
+    chip = Markup('<small class="mark {}">{}</small>')
+    pieces = _MARK.split(text.replace("[✓]", ""))
+    return Markup().join(
+        chip.format(_TONES[piece[0]], piece) if at % 2 else piece for at, piece in enumerate(pieces)
+    )
+
+
 def environment(folder: Path) -> Environment:
-    return Environment(
+    templates = Environment(
         loader=FileSystemLoader(folder),
         autoescape=True,
         undefined=StrictUndefined,
@@ -56,6 +67,8 @@ def environment(folder: Path) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
+    templates.filters["marked"] = _marked
+    return templates
 
 
 _templates = environment(FOLDER)
