@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import takewhile
-from threading import Event
+from threading import Event, Thread
 from typing import TYPE_CHECKING
 
 from scheduler import budget, pool, slots
@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 
 # A seed keeps off stocks researched within this time.
 SEED_REST = timedelta(days=3)
+# For model calls in flight when the process is told to stop.
+GRACE_SECONDS = 5
 
 
 class Status(Allowance, Spending):
@@ -99,6 +101,11 @@ def start(app: App) -> Callable[[], None]:
     def stop() -> None:
         stopping.set()
         stop_clock()
+        if app.engine.threads:
+            # A reply that arrives within the grace is archived, and so is not paid for again.
+            draining = Thread(target=app.engine.drain, name="drain", daemon=True)
+            draining.start()
+            draining.join(GRACE_SECONDS)
         stop_sending()
 
     return stop

@@ -4,13 +4,11 @@ import hmac
 import logging
 import secrets
 import signal
-import socket
 from collections.abc import Callable
 from threading import Thread
 from typing import Annotated
 
 import httpx
-import uvicorn
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Path, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import HttpUrl, ValidationError
@@ -23,7 +21,7 @@ from storage.clock import now
 from storage.errors import BadInput
 from whiteboard.app import App
 from whiteboard.remote.agents import Agent, command_agent, model_agent
-from whiteboard.remote.body import read_body
+from whiteboard.remote.listening import listen, server_of
 from whiteboard.remote.protocol import FINISHED, JOB_ID, Callback, JobState, Order, webhook
 from whiteboard.remote.queue import Queue
 
@@ -51,7 +49,7 @@ def api(queue: Queue, token: str) -> FastAPI:
     @routes.put("/jobs/{job_id}")
     async def submit(job_id: JobId, request: Request) -> JobState:
         try:
-            order = Order.model_validate_json(await read_body(request, MOST_BYTES))
+            order = Order.model_validate_json(await request.body())
         except ValidationError as error:
             causes = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
             raise HTTPException(422, "; ".join(causes)) from None
@@ -69,7 +67,7 @@ def api(queue: Queue, token: str) -> FastAPI:
     def cancel(job_id: JobId) -> None:
         queue.cancel(job_id)
 
-    server = FastAPI(openapi_url=None)
+    server = FastAPI(openapi_url=None, max_body_size=MOST_BYTES)
     server.include_router(routes)
     return server
 
@@ -118,21 +116,7 @@ def serve(
         )
     finished = _callbacks(app, callback_url)
     queue = Queue(_agent(app, command), app.home / "runner", at_once, finished)
-    try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
-    except OSError as error:
-        cause = f"{host}:{port}: {error.strerror}"
-        raise BadInput(f"无法监听 {cause}", f"Cannot listen on {cause}") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    config = uvicorn.Config(
-        api(queue, token), log_config=None, log_level="warning", timeout_graceful_shutdown=5
-    )
-    server = uvicorn.Server(config)
-    # uvicorn raises its signal again once it has stopped, which would end the jobs that are running.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, server.handle_exit)
+    listener, server = listen(host, port), server_of(api(queue, token))
     log.info("runner ready", extra={"host": host, "port": listener.getsockname()[1]})
     server.run([listener])
     signal.signal(signal.SIGINT, signal.default_int_handler)

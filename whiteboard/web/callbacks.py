@@ -8,7 +8,6 @@ from standardwebhooks import WebhookVerificationError
 from storage.errors import Unavailable
 from whiteboard.app import App
 from whiteboard.engine.telemetry import clip
-from whiteboard.remote.body import read_body
 from whiteboard.remote.news import deliver
 from whiteboard.remote.protocol import FINISHED, Callback, webhook
 
@@ -24,7 +23,7 @@ _REFUSALS = {
 
 
 def router(app: App) -> APIRouter:
-    routes = APIRouter()
+    routes = APIRouter(max_body_size=MOST_BYTES)
     secret = app.settings.callback_secret
     verifier = webhook(secret) if secret else None
 
@@ -33,7 +32,7 @@ def router(app: App) -> APIRouter:
         """Signed as Standard Webhooks. The body is `{"type": "job.finished", "job_id": ID}`."""
         if verifier is None:
             raise _refusal(401)
-        body = await read_body(request, MOST_BYTES)
+        body = await request.body()
         try:
             verifier.verify(body, dict(request.headers), json_parse=False)
         except (WebhookVerificationError, ValueError):

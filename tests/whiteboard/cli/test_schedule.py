@@ -2,8 +2,12 @@ import json
 import signal
 import subprocess
 import sys
+from threading import Event
 
 import pytest
+
+from tests.scripted import MODEL
+from tests.servers import wait_for
 
 
 def test_a_topic_goes_from_the_pool_to_a_finished_session(run):
@@ -62,3 +66,16 @@ def test_the_scheduler_process_turns_on_unless_paused_and_stops_cleanly(run, pau
         process.send_signal(signal.SIGTERM)
         assert process.wait(20) == 0
     assert status["state"] == ("paused" if paused else "on")
+
+
+def test_a_scheduler_that_is_stopped_archives_the_calls_in_flight(run, desk):
+    stopped = Event()
+    desk.replies = {"analyst": lambda _: stopped.wait(120) and {}}
+    run("topics", "add", "示例精工")
+    session = run("tick", "--at", "2025-03-03T10:15", "--model", MODEL, "--json")["session"]
+    with subprocess.Popen([sys.executable, "-m", "whiteboard", "scheduler", "--model", MODEL]) as process:
+        wait_for(lambda: len(desk.prompts("analyst")) == 4)
+        process.send_signal(signal.SIGTERM)
+        stopped.set()
+    cards = run("show", session, "--json")["cards"]
+    assert [len(run("show", c["id"], "--json")["calls"]) for c in cards if c["kind"] == "analyst"] == [1] * 4
