@@ -1,9 +1,9 @@
 """What a caller over HTTP or MCP may ask for. No field names a path, an endpoint or a command."""
 
 from collections.abc import Callable
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from agents.models.protocol import RULES
 from committee.debate.cards import MOST_ROUNDS, ROUNDS
@@ -68,13 +68,6 @@ class SessionOrder(Budget):
         default=backtest.HORIZON, ge=1, le=backtest.LONGEST_HORIZON, description="Backtest: trading days."
     )
 
-    @model_validator(mode="after")
-    def _suits_its_kind(self) -> Self:
-        given = {name for name, value in self.model_dump(exclude_defaults=True).items() if value != ""}
-        if stray := given - _TAKES[self.kind] - {*Budget.model_fields, "kind", "lang"}:
-            raise ValueError(f"a {self.kind} session takes no {', '.join(sorted(stray))}")
-        return self
-
 
 class CardOrder(Order):
     analyst: Words = Field(description="An id or a name from /api/analysts.")
@@ -129,6 +122,9 @@ def retry(app: App, some_id: str, budget: Budget) -> str:
 
 
 def _ordered(app: App, order: SessionOrder) -> App:
+    given = {name for name, value in order.model_dump(exclude_defaults=True).items() if value != ""}
+    if stray := ", ".join(sorted(given - _TAKES[order.kind] - {*Budget.model_fields, "kind", "lang"})):
+        raise BadInput(f"{order.kind} 会话不接受 {stray}。", f"A {order.kind} session takes no {stray}.")
     _allow(app, order.model)
     return app.under(**order.model_dump(include={*Budget.model_fields, "lang", "max_depth"}))
 

@@ -1,6 +1,6 @@
 """Turns every error into `{"error": CAUSE}`, or into a page for a browser."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -10,13 +10,24 @@ from starlette.exceptions import HTTPException
 
 from storage.errors import BadInput, NotFound, Problem, Unavailable
 from storage.frozen import Frozen
-from storage.text import Lang
+from storage.text import Lang, Text
 from whiteboard.operations.idempotency import KeyReused
+from whiteboard.web import shapes
 from whiteboard.web.veil import veiled
 
 # Set `server.state.error_page` to one of these. It is given the status and the cause.
 ErrorPage = Callable[[Request, int, str], Response]
 MOST_CAUSES = 5
+
+_CAUSES = {
+    404: Text(zh="没有这个地址。", en="There is nothing at this address."),
+    405: Text(zh="这个地址不接受这种请求方法。", en="This address does not take that method."),
+    413: Text(
+        zh="请求过大：文档最多 100 MB，回调 64 KB，其他请求 8 MB。",
+        en="The body is too large. The limit is 100 MB for a document, 64 KB for a callback, and else 8 MB.",
+    ),
+    500: Text(zh="服务器出错，详情见其日志。", en="The server failed. Its log has the cause."),
+}
 
 
 class Error(Frozen):
@@ -89,14 +100,11 @@ def _explained(request: Request, error: Exception) -> tuple[int, str]:
     if isinstance(error, Problem):
         return _status(request, error), veiled(request.app.state.app.settings, error.text[lang])
     if isinstance(error, RequestValidationError):
-        return 422, "; ".join(map(_cause, error.errors()[:MOST_CAUSES]))
+        return 422, "; ".join(shapes.cause(each, lang) for each in error.errors()[:MOST_CAUSES])
     if isinstance(error, HTTPException):
-        if error.status_code == 413:
-            return 413, "请求过大：文档最多 100 MB，其他请求最多 8 MB。" if lang == "zh" else (
-                "The body is too large. The limit is 100 MB for a document, and 8 MB otherwise."
-            )
-        return error.status_code, str(error.detail)
-    return 500, "服务器出错，详情见其日志。" if lang == "zh" else "The server failed. Its log has the cause."
+        status = error.status_code
+        return status, _CAUSES[status][lang] if status in _CAUSES else str(error.detail)
+    return 500, _CAUSES[500][lang]
 
 
 def _status(request: Request, problem: Problem) -> int:
@@ -106,11 +114,3 @@ def _status(request: Request, problem: Problem) -> int:
     if isinstance(problem, BadInput) and not isinstance(problem, KeyReused):
         return 422
     return 503 if isinstance(problem, Unavailable) else 409
-
-
-def _cause(error: Mapping[str, Any]) -> str:
-    """Without the value, which may be large or secret."""
-    place = ".".join(str(part)[:60] for part in error["loc"][1:] or error["loc"])
-    if error["type"] == "json_invalid" or isinstance(error.get("input"), bytes):
-        return "body: Send valid JSON, with Content-Type: application/json"
-    return f"{place}: {error['msg']}"

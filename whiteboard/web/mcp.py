@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from agents.evidence.records import Checked
 from storage.errors import Problem
@@ -108,18 +108,15 @@ def _add_sessions(server: _Server, app: App) -> None:
         ] = None,
     ) -> Progress:
         """Start research by analysts, a bull and bear debate, or a committee's review. Returns at once."""
-        try:
-            order = SessionOrder(
-                kind=kind,
-                subject=subject,
-                question=question,
-                as_of=as_of,
-                lang=lang,
-                model=model,
-                max_tokens=max_tokens,
-            )
-        except ValidationError as error:
-            raise ToolError(error.errors()[0]["msg"]) from None
+        order = SessionOrder(
+            kind=kind,
+            subject=subject,
+            question=question,
+            as_of=as_of,
+            lang=lang,
+            model=model,
+            max_tokens=max_tokens,
+        )
         return follow(
             orders.open_session(app, order, Key("mcp", idempotency_key) if idempotency_key else None).id
         )

@@ -167,6 +167,28 @@ def test_bad_input_is_refused_with_its_cause_and_stores_nothing(serve, database_
     assert "没有" in api.get("/api/sessions/s0?lang=zh").json()["error"]
 
 
+def test_a_request_of_the_wrong_shape_is_refused_in_chinese_too(api):
+    for order, cause in (
+        ({"max_tokens": 0}, "max_tokens：须大于 0"),
+        ({"max_depth": "x"}, "max_depth：应是整数"),
+        ({"asof": AS_OF}, "asof：没有这个字段"),
+        ({"kind": "debate", "max_depth": 1}, "不接受 max_depth"),
+    ):
+        assert cause in api.ok("POST", "/api/sessions?lang=zh", 422, json=order)["error"]
+    assert "没有这个地址" in api.ok("GET", "/api/nothing?lang=zh", 404)["error"]
+
+
+def test_no_view_of_a_failed_call_names_the_models_endpoint(desk, serve):
+    api, refusal = serve(model=MODEL), (400, {"error": {"message": f"Refused by {desk.server.url}"}})
+    desk.replies = {"ruling": refusal}
+    session = api.ended(api.start())["id"]
+    paths = [f"/api/cards/{session}.ruling", f"/api/sessions/{session}"]
+    paths += [f"/sessions/{session}?card=ruling&tab={tab}" for tab in ("output", "prompt", "attempts")]
+    assert all("Refused by" in api.get(path).text for path in paths)
+    paths += [f"/api/sessions/{session}/{view}" for view in ("events", "report", "report?format=json")]
+    assert [path for path in paths if desk.server.url in api.get(path).text] == []
+
+
 def test_an_upload_is_found_and_pinned_unless_it_is_after_the_cutoff(desk, serve):
     api = serve(model=MODEL)
     kept = upload(api, "C:\\notes\\质押.txt", date="2024-12-01", stocks=[STOCK])

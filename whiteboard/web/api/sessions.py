@@ -11,6 +11,7 @@ from whiteboard.operations.backtest import Estimate
 from whiteboard.operations.orders import Budget, SessionOrder
 from whiteboard.web.api.conventions import IdempotencyKey, Page, created
 from whiteboard.web.context import Here
+from whiteboard.web.veil import veiled_field
 
 MEDIA = {
     "md": "text/markdown",
@@ -88,7 +89,9 @@ def cancel_session(app: Here, session_id: str) -> SessionView:
 @router.get("/cards/{card_id}")
 def read_card(app: Here, card_id: str) -> sessions.Workspace:
     """The card with its files, and the prompt and reply of every call of every attempt."""
-    return sessions.workspace(app, card_id)
+    card = sessions.workspace(app, card_id)
+    calls = [call.model_copy(update={"reply": veiled_field(app, call.reply, "error")}) for call in card.calls]
+    return card.model_copy(update={"calls": tuple(calls)})
 
 
 @router.post("/cards/{card_id}/retry")
