@@ -110,7 +110,7 @@ class App:
             return None
         from whiteboard.worker import Broker
 
-        return Broker(self.settings.broker_url.get_secret_value(), self.settings.card_seconds)
+        return Broker(self.settings.broker_url.get_secret_value())
 
     @part
     def engine(self) -> "Engine":

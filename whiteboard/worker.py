@@ -21,7 +21,7 @@ _STOPPING = (signal.SIGTERM, signal.SIGINT)
 
 
 class Broker:
-    def __init__(self, url: str, card_seconds: float = 1800) -> None:
+    def __init__(self, url: str) -> None:
         if not url.startswith(("redis://", "rediss://")):
             raise BadInput(
                 "消息代理地址应形如 redis://host:6379/0",
@@ -42,7 +42,8 @@ class Broker:
             broker_connection_retry_on_startup=True,
             broker_connection_max_retries=None,
             broker_transport_options={
-                "visibility_timeout": 2 * card_seconds,
+                # Redis need not keep a copy of each message until it is done: leases mend a lost worker.
+                "ack_emulation": False,
                 "priority_steps": [0, 1, 2],
                 "socket_connect_timeout": 3,
                 "socket_timeout": 10,
