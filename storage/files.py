@@ -1,6 +1,7 @@
 """Reading the files that operators bring."""
 
 import math
+import os
 import re
 import tomllib
 from pathlib import Path
@@ -11,6 +12,11 @@ from storage.errors import BadInput
 MB = 1 << 20
 # The colours in text saved from a terminal.
 COLOURS = re.compile(r"\x1b\[[0-9;]{0,40}m")
+
+
+def shown(path: Path | str) -> str:
+    """The path as text that can be stored. A zip made on Windows unpacks to names that are not UTF-8."""
+    return os.fsencode(path).decode(errors="replace")
 
 
 def read_bytes(path: Path, limit: int) -> bytes:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from storage.errors import BadInput
-from storage.files import MB, decode, read_bytes
+from storage.files import COLOURS, MB, decode, read_bytes, shown
 
 # Every A-share company's statements since 1990 come to about 100 MB.
 MAX_BYTES = 256 * MB
@@ -37,8 +37,8 @@ def read_sheets(path: Path) -> Iterator[tuple[str, Iterator[str] | list[list[str
             f"{path} 已损坏、已加密或不是表格：{error}",
             f"{path} is damaged, encrypted or not a table: {error}",
         ) from None
-    lines = re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", decode(data, str(path)).lstrip("\ufeff"))
-    yield str(path), (line[0] for line in lines)
+    text = COLOURS.sub("", decode(data, str(path))).lstrip("\ufeff")
+    yield shown(path), (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
 
 
 def _too_large(path: Path) -> BadInput:
@@ -71,4 +71,4 @@ def _workbook(path: Path, data: bytes) -> Iterator[tuple[str, list[list[str]]]]:
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     for name in book.sheet_names:
         rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-        yield f"{path} [{name}]", [[str(cell).removesuffix(".0") for cell in row] for row in rows]
+        yield f"{shown(path)} [{name}]", [[str(cell).removesuffix(".0") for cell in row] for row in rows]

@@ -50,6 +50,7 @@ def check(
 ) -> None:
     """Check the figures in any note. Exits with 1 if one is contradicted."""
     from agents.evidence.marks import contradicted
+    from storage.files import shown
     from whiteboard.operations.check import check_notes
 
     with running(as_json, data=data, lang=lang) as app:
@@ -58,7 +59,7 @@ def check(
         notes = list(zip(files, results, strict=True))
         if as_json:
             print_json(
-                [{"file": str(file), **checked.model_dump(exclude={"text"})} for file, checked in notes]
+                [{"file": shown(file), **checked.model_dump(exclude={"text"})} for file, checked in notes]
             )
         else:
             for file, checked in notes:
@@ -74,8 +75,8 @@ def _show(file: Path, checked: "Checked", packs: Sequence["Pack"], lang: "Lang")
         return _STATUSES[name] if lang == "zh" else name
 
     counts = Counter(map(_verdict, checked.figures))
-    shown = [name for name in _STATUSES if name != _QUOTED or counts[name]]
-    print(printable(f"{file}: " + ", ".join(f"{status(name)} {counts[name]}" for name in shown)))
+    listed = [name for name in _STATUSES if name != _QUOTED or counts[name]]
+    print(printable(f"{file}: " + ", ".join(f"{status(name)} {counts[name]}" for name in listed)))
     published = {(pack.code, fact.id): fact.published for pack in packs for fact in pack.facts}
     rows, line, at = [], 1, 0
     for figure in checked.figures:

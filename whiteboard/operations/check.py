@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from agents.evidence.check import check
 from agents.evidence.records import Checked
 from storage.errors import BadInput
-from storage.files import COLOURS, MB, read_text
+from storage.files import COLOURS, MB, read_text, shown
 from storage.library.records import Passage
 from storage.market.records import Cutoff, Pack, fact_id
 from storage.text import Text
@@ -134,7 +134,7 @@ def _passages(path: Path, document: "Document", cutoff: Cutoff, progress: "Progr
         progress(warning)
     return [
         Passage(
-            document_id=str(path),
+            document_id=shown(path),
             title=document.title,
             origin="document",
             published=day or cutoff.day,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from storage.clock import today
 from storage.errors import BadInput
-from storage.files import read_bytes
+from storage.files import read_bytes, shown
 from storage.library.dates import day_in_name
 from storage.library.documents import MAX_BYTES, Document, parse_document
 from storage.library.records import Entry, Passage
@@ -93,7 +93,7 @@ def read_dated(file: Path | Upload, day: str | None) -> tuple[Document, bool]:
         name, at, suffix = file.name.rpartition("@")
         dated = bool(at and name) and not file.exists()
         path = file.with_name(name) if dated else file
-        file = Upload(path.name, read_bytes(path, MAX_BYTES), suffix if dated else None)
+        file = Upload(shown(path.name), read_bytes(path, MAX_BYTES), suffix if dated else None)
     document = parse_document(file.data, file.name)
     stated = day if file.date is None else file.date
     # Where the name and the dateline differ, the later one cannot let the future in.

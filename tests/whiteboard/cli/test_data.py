@@ -1,4 +1,5 @@
 import csv
+import os
 import shutil
 from dataclasses import replace
 from datetime import date
@@ -155,3 +156,14 @@ def test_an_export_keeps_sources_and_text_and_holds_no_formula(folder):
     assert {row["title"][0] for row in table(folder / "announcements.csv")} == {"'"}
     copy = FolderSource(folder)
     assert build_pack(copy.history(copy.companies()[0], cutoff, print), cutoff) == build_pack(history, cutoff)
+
+
+def test_a_file_whose_name_is_not_utf8_is_read(run, tmp_path, folder):
+    stem = os.fsdecode("日线".encode("gbk"))
+    bars, note = tmp_path / f"{stem}.csv", tmp_path / f"{stem}.txt"
+    bars.write_text("date,close\n2024-01-02,\x1b[31m10.5\x1b[0m\n", "utf-8")
+    note.write_text("在手订单21.5亿元。", "utf-8")
+    run("data", "import", bars, "--to", folder, "--stock", "600001", "--json")
+    assert table(folder / "bars" / "600001.csv")[0]["close"] == "10.5"
+    (checked,) = run("check", note, "--stock", DEMO_CODE, "--doc", note, "--json")
+    assert checked["figures"][0]["citation"]["title"]
