@@ -206,6 +206,7 @@ def _claims(
             or number.step < 1
             or number.low > 1e4
             or clause.cell
+            or "percentile" in cues.aspects
             or (cues.metrics and not cues.doubt)
         ):
             claims.append(claim)

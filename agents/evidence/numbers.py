@@ -29,6 +29,8 @@ _DIGITS = dict(zip("零一二三四五六七八九两", [*range(10), 2], strict=
 _TENS = {"十": 10, "百": 100, "千": 1000}
 NUMERALS = frozenset([*_DIGITS, *_TENS])
 _NUMERAL = "[零一二三四五六七八九两十百千]{1,9}(?:点[零一二三四五六七八九]{1,3})?"
+# 成长 and 成本 are words, not tenths.
+_NOT_BEFORE = {"成": "(?![本为长交])"}
 _WORDS = re.compile(
     rf"百分之(?P<percent>{_NUMERAL})|(?P<discount>[一二三四五六七八九]{{1,2}})折"
     rf"|(?P<tenths>[一二三四五六七八九两])成(?P<half>[半一二三四五六七八九](?![个年季]))?(?![本为长交])(?P<plus>多)?"
@@ -39,7 +41,9 @@ _WORDS = re.compile(
 @cache
 def _pattern() -> re.Pattern[str]:
     units = "|".join(
-        re.escape(unit) + ("(?![a-z])" if unit[-1].isascii() and unit[-1].isalpha() else "")
+        re.escape(unit)
+        + ("(?![a-z])" if unit[-1].isascii() and unit[-1].isalpha() else "")
+        + _NOT_BEFORE.get(unit, "")
         for unit in sorted(vocabulary().units, key=len, reverse=True)
     )
     return re.compile(

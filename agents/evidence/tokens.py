@@ -49,7 +49,11 @@ _WINDOW = re.compile(
     r"|(?:two|three|four|five|six|ten|few) (?:years|months|weeks)|year|month|week)"
 )
 _RANGE = re.compile(r" ?(?:(?P<dash>-{1,2}|~)|至|到|to |(?P<and>and |和|与)) ?")
-_LIST_MARK = re.compile(r"[ #>*-]*(?:\(?\d{1,2}(?:[)、]|\.(?!\d))|-(?= ))")
+# A list's mark, or a section's number such as 2.1 before a title with no figure.
+_LIST_MARK = re.compile(
+    r"[ #>*-]*(?:\(?\d{1,2}(?:[)、]|\.(?!\d))|-(?= ))"
+    r"|[ #*]*\d\.\d\d?(?= (?![亿万元倍%]|[bm]illion|x\b)[^\d|，。,]{2,40}$)"
+)
 # After a period, these name some other time near it.
 _THEREABOUTS = re.compile(r"初(?![至步])|[上中下]旬|以来|[之以][前后]")
 _DATE_OPENINGS = frozenset(["fy", "q", "h", "ear", "mid", *MONTHS])

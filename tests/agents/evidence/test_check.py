@@ -70,6 +70,11 @@ def test_codes_dates_and_names_are_no_figures():
     assert statuses("1. 岚岫精工(608901.SH) 2025-01-15 09:30 RSI(14) 沪深300 5G 第3轮") == []
 
 
+def test_section_numbers_are_no_figures():
+    assert check("### 2.1 盈利能力\n**2.2 成长性**\n2.3 Cash flow", []).figures == ()
+    assert len(check("2.1 亿元的利润\n2.2 billion in sales", []).figures) == 2
+
+
 def test_a_row_without_figures_is_skipped():
     assert statuses("|指标|2024Q3|\n|-|-|\n|盈利|—|\n|毛利率|30.4%|") == ["verified"]
 
