@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Sequence
 
 import docx
 from docx.document import Document as File
@@ -18,6 +19,7 @@ _GOOD, _WARN, _BAD, _QUIET, _INK = "0F6C78", "8F5A00", "B3265E", "5C6675", "181D
 _TONES = {"good": _GOOD, "warning": _WARN, "quiet": _QUIET}
 _MARKS = {"verified": _GOOD, "contradicted": _BAD, "unverified": _WARN, "opinion": _QUIET}
 _SIZES = {"Normal": 10.5, "Title": 20, "Heading 1": 14, "Heading 2": 11}
+_TEXT_MM = 170
 # What XML cannot hold.
 _ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -59,17 +61,24 @@ def _add(file: File, block: Block) -> None:
         for item in block.items:
             _write(file.add_paragraph(style="List Bullet"), item)
     else:
-        table = file.add_table(0, len(block.headers), "Light List Accent 1")
+        table = file.add_table(0, len(block.headers), "Light Shading")
         rows = [block.headers, *block.rows]
-        needs = [min(40, max(map(cell_len, cells))) + 4 for cells in zip(*rows, strict=True)]
-        for column, need in zip(table.columns, needs, strict=True):
-            column.width = Mm(170 * need / sum(needs))
+        for column, width in zip(table.columns, _widths(rows), strict=True):
+            column.width = Mm(width)
         for row in rows:
             for cell, text in zip(table.add_row().cells, row, strict=True):
                 cell.paragraphs[0].add_run(_ILLEGAL.sub("", text)).font.size = Pt(8.5)
         # The header repeats on each page.
         table.rows[0]._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
         file.add_paragraph()
+
+
+def _widths(rows: Sequence[Sequence[str]]) -> list[float]:
+    """In millimetres. Where a table is too wide, its prose wraps, and its numbers and dates do not."""
+    needs = [5 + 1.8 * min(40, max(map(cell_len, cells))) for cells in zip(*rows, strict=True)]
+    while sum(needs) > _TEXT_MM:
+        needs[needs.index(max(needs))] -= 1
+    return [need * _TEXT_MM / sum(needs) for need in needs]
 
 
 def _write(paragraph: Written, line: Line) -> None:

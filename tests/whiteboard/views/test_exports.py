@@ -77,6 +77,8 @@ def test_word_has_the_reports_sections_marks_and_sources(run, tmp_path):
     assert [p.text for p in file.paragraphs if p.style.name == "Heading 1"] == sections
     assert any("[✓1]" in p.text for p in file.paragraphs)
     assert "statements.csv" in file.tables[-1].cell(1, 3).text
+    number, *_, published, _ = (column.width.mm for column in file.tables[-1].columns)
+    assert number > 8 and published > 22
 
 
 def test_charts_end_at_the_cut_off_and_the_file_names_no_other(run, tmp_path):
