@@ -73,6 +73,10 @@ def test_a_session_is_started_watched_repaired_and_read(desk, server, visit, gat
         expect(note).to_contain_text(detail)
     note.get_by_role("link").click()
     expect(page.locator("#workspace .figure.verified")).to_contain_text("29.76亿元")
+    page.locator("#column-completed").get_by_role("link", name="Rule on each point").click()
+    expect(page.locator("#workspace h2").first).to_have_text("Rule on each point")
+    node, frame = (page.locator(part).bounding_box() for part in (".node.open", ".graph .scroll"))
+    assert node["x"] + node["width"] <= frame["x"] + frame["width"]
 
 
 def test_a_reply_full_of_script_tags_is_text_everywhere(desk, server, visit, gate, tmp_path):

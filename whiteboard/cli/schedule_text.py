@@ -1,15 +1,14 @@
 """Prints topics, ticks, watches and deliveries for a person to read."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import TYPE_CHECKING
 
 from scheduler.records import Tick, Topic, Watch
-from storage.clock import SHANGHAI
 from storage.text import Lang, Text
 from whiteboard.app import App
 from whiteboard.cli.console import print_table, printable
 from whiteboard.notify.records import Delivery
+from whiteboard.views.board import moment
 from whiteboard.views.schedule import ORIGINS, REASONS, SWITCH, TOPIC_STATES, allowance_text
 
 if TYPE_CHECKING:
@@ -43,7 +42,7 @@ def print_topics(topics: Sequence[Topic], lang: Lang) -> None:
             TOPIC_STATES[topic.status][lang],
             str(topic.priority),
             ORIGINS[topic.source][lang],
-            _when(topic.expires_at),
+            moment(topic.expires_at),
             topic.name or "",
             f"{topic.text}\n{topic.note}".strip(),
         ]
@@ -80,7 +79,7 @@ def print_ticks(ticks: Sequence[Tick], lang: Lang) -> None:
 
 def print_status(app: App, status: "Status") -> None:
     lang, model = app.settings.lang, status.model or "-"
-    state, slot = SWITCH[status.state], _when(status.next_slot)
+    state, slot = SWITCH[status.state], moment(status.next_slot)
     _say(lang, f"定时研究：{state.zh}。模型：{model}", f"Schedule: {state.en}. Model: {model}")
     print(allowance_text(status)[lang])
     _say(
@@ -101,7 +100,7 @@ def print_status(app: App, status: "Status") -> None:
 
 
 def print_watches(watches: Sequence[Watch], lang: Lang) -> None:
-    rows = [[w.code, w.name, _when(w.checked_at) if w.checked_at else "-", w.error or ""] for w in watches]
+    rows = [[w.code, w.name, moment(w.checked_at), w.error or ""] for w in watches]
     headers = Text(zh="代码 名称 上次检查 错误", en="Code Name Checked Error")
     _table(lang, headers, rows, Text(zh="没有自选股。", en="No stock is watched."))
 
@@ -130,7 +129,7 @@ def print_news(found: Sequence["News"], lang: Lang) -> None:
 def print_deliveries(deliveries: Sequence[Delivery], lang: Lang) -> None:
     rows = [
         [
-            _when(d.created_at),
+            moment(d.created_at),
             d.channel,
             _SENT[d.status][lang],
             str(d.attempts),
@@ -144,15 +143,11 @@ def print_deliveries(deliveries: Sequence[Delivery], lang: Lang) -> None:
 
 
 def _tick_row(tick: Tick, lang: Lang) -> list[str]:
-    return [_when(tick.slot), tick.session or "", f"{REASONS[tick.reason][lang]} {tick.detail}"]
+    return [moment(tick.slot), tick.session or "", f"{REASONS[tick.reason][lang]}\n{tick.detail}".strip()]
 
 
 def _table(lang: Lang, headers: Text, rows: list[list[str]], none: Text) -> None:
     print_table(headers[lang].split(), rows) if rows else print(none[lang])
-
-
-def _when(moment: datetime) -> str:
-    return f"{moment.astimezone(SHANGHAI):%m-%d %H:%M}"
 
 
 def _say(lang: Lang, zh: str, en: str) -> None:

@@ -98,8 +98,8 @@ def create(
 def list_tokens(lang: Language = None, as_json: Json = False) -> None:
     """List the tokens that were made here. WHITEBOARD_TOKEN is not one of them."""
     with running(as_json, lang=lang) as app:
-        from storage.clock import SHANGHAI
         from whiteboard.operations import tokens as operations
+        from whiteboard.views.board import moment
 
         found = operations.listed(app)
         if as_json:
@@ -110,11 +110,7 @@ def list_tokens(lang: Language = None, as_json: Json = False) -> None:
             )
         roles = {"operator": _in(app, "操作员", "operator"), "reader": _in(app, "只读", "read-only")}
         rows = [
-            [token.id, token.name, roles[token.role]]
-            + [
-                f"{at.astimezone(SHANGHAI):%F %R}" if at else ""
-                for at in (token.created_at, token.revoked_at)
-            ]
+            [token.id, token.name, roles[token.role], moment(token.created_at), moment(token.revoked_at)]
             for token in found
         ]
         return print_table(_in(app, "编号 名称 权限 创建 撤销", "Id Name Role Made Revoked").split(), rows)

@@ -8,18 +8,30 @@ import sqlalchemy as sa
 
 from storage.clock import SHANGHAI, now, today
 from storage.frozen import Frozen
-from storage.tables.schedule import outdated_reports
+from storage.tables.outbox import deliveries
+from storage.tables.schedule import outdated_reports, slots, watches
 from storage.tables.sessions import cards, sessions
 from storage.text import Text
 from whiteboard.app import App
-from whiteboard.operations import schedule, tickets
+from whiteboard.operations import tickets
 
-LATELY = timedelta(days=7)
+DAY, LATELY = timedelta(days=1), timedelta(days=7)
 # A ready card that waits this long, while no card runs anywhere, has no worker.
 STALLED = timedelta(minutes=1)
 MOST_OF_A_KIND = 10
 
-Kind = Literal["no_model", "no_worker", "schedule", "failed", "partial", "paused", "outdated", "tickets"]
+Kind = Literal[
+    "no_model",
+    "no_worker",
+    "schedule",
+    "watchlist",
+    "notify",
+    "failed",
+    "partial",
+    "paused",
+    "outdated",
+    "tickets",
+]
 
 
 class Spend(Frozen):
@@ -50,6 +62,12 @@ _STOPPED: dict[Kind, Text] = {
         zh="报告不完整，可重试未完成的卡片。", en="Its report is partial. Retry what is missing."
     ),
     "paused": Text(zh="已中断，可以继续。", en="It was interrupted, and can be resumed."),
+}
+_TICKS = {
+    "budget": Text(zh="今天的自动研究预算已用完。", en="Today's budget for unattended work is spent."),
+    "error": Text(
+        zh="上一次调度失败，原因见调度记录。", en="The last tick failed. The tick history says why."
+    ),
 }
 
 
@@ -101,7 +119,12 @@ def spend(app: App) -> Spend:
 def attention(app: App) -> list[Attention]:
     """What stops all work comes first. Of each kind about sessions, the latest ten."""
     with app.db.read() as connection:
-        found = [*_workers(connection), *_stopped(connection), *_outdated(connection)]
+        found = [
+            *_workers(connection),
+            *_unattended(connection),
+            *_stopped(connection),
+            *_outdated(connection),
+        ]
     if count := tickets.tickets(app, limit=1).total:
         text = Text(zh=f"{count} 张工单待核实。", en=f"Open tickets to verify: {count}.")
         found.append(Attention(kind="tickets", text=text))
@@ -115,15 +138,32 @@ def _settings(app: App) -> Iterator[Attention]:
             en="No model is set. Set WHITEBOARD_MODEL and restart; until then, choose the rules model.",
         )
         yield Attention(kind="no_model", text=text)
-    latest = schedule.ticks(app, limit=1)
-    if latest and latest[0].reason in ("error", "budget") and latest[0].at > now() - timedelta(days=1):
-        if latest[0].reason == "budget":
-            text = Text(zh="今天的自动研究预算已用完。", en="Today's budget for unattended work is spent.")
-        else:
-            text = Text(
-                zh="上一次调度失败，原因见调度记录。", en="The last tick failed. The tick history says why."
-            )
+
+
+def _unattended(connection: sa.Connection) -> Iterator[Attention]:
+    """What fails while nobody is looking."""
+    at = now()
+    # A future slot that was run by hand says nothing of how the schedule is doing.
+    ticks = sa.select(slots.c.reason).where(slots.c.job == "tick", slots.c.slot.between(at - DAY, at))
+    if text := _TICKS.get(connection.scalar(ticks.order_by(slots.c.slot.desc()).limit(1)) or ""):
         yield Attention(kind="schedule", text=text)
+    if count := connection.scalar(
+        sa.select(sa.func.count()).where(watches.c.watched, watches.c.error.is_not(None))
+    ):
+        text = Text(
+            zh=f"{count} 只自选股的披露未能检查。",
+            en=f"Stocks whose disclosures could not be checked: {count}.",
+        )
+        yield Attention(kind="watchlist", text=text)
+    unsent = deliveries.c.status.in_(("pending", "failed")), deliveries.c.error.is_not(None)
+    if count := connection.scalar(
+        sa.select(sa.func.count()).where(*unsent, deliveries.c.due_at > at - LATELY)
+    ):
+        text = Text(
+            zh=f"{count} 条通知未送达。whiteboard notify list 可查看原因。",
+            en=f"Notifications not delivered: {count}. `whiteboard notify list` says why.",
+        )
+        yield Attention(kind="notify", text=text)
 
 
 def _workers(connection: sa.Connection) -> Iterator[Attention]:

@@ -1,5 +1,8 @@
-"""Words for the state and cost of sessions and cards."""
+"""Words for the state, time and cost of sessions and cards."""
 
+from datetime import datetime
+
+from storage.clock import SHANGHAI, today
 from storage.text import Lang, Text
 from whiteboard.engine.records import CardView
 
@@ -17,6 +20,14 @@ STATES = {
 
 def state_of(card: CardView) -> str:
     return "blocked" if card.blocked else card.status
+
+
+def moment(at: datetime | None) -> str:
+    """In Shanghai, and with its year unless that is this one."""
+    if at is None:
+        return "—"
+    local = at.astimezone(SHANGHAI)
+    return f"{local:%m-%d %H:%M}" if local.year == today().year else f"{local:%Y-%m-%d %H:%M}"
 
 
 def money(dollars: float | None, yuan_per_dollar: float, lang: Lang) -> str:

@@ -5,10 +5,12 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from storage.clock import now
+from storage.tables.schedule import watches
 from storage.tables.sessions import cards, sessions
 from tests.scripted import MODEL
 from tests.sessions import AS_OF, REFUSED, RIGHT, STOCK, WRONG
 from whiteboard.app import App
+from whiteboard.operations import notifications
 from whiteboard.settings import load
 
 JSON = {"Content-Type": "application/json"}
@@ -78,6 +80,22 @@ def test_a_failed_card_is_retried_and_todays_spend_counts_only_todays_cards(desk
     usage = card["telemetry"]["usage"]
     assert [call["attempt"] for call in card["calls"]] == [1, 2]
     assert (spend["tokens"], spend["unpriced"]) == (usage["prompt_tokens"] + usage["completion_tokens"], True)
+
+
+def test_what_fails_unattended_needs_attention(serve, desk, database_url):
+    channel = {"url": desk.server.url, "secret": "whsec_c2VjcmV0"}
+    api = serve(model=None, notify={"ops": channel}, database_url=database_url)
+    desk.server.reply = lambda _: (500, {})
+    notifications.send_test(api.app)
+    api.ok("POST", "/api/ticks", json={"at": "2999-01-01T00:15"})
+    api.ok("POST", "/api/topics", json={"text": STOCK})
+    assert api.ok("POST", "/api/ticks")["reason"] == "error"
+    api.ok("POST", "/api/watchlist", json={"stocks": [STOCK]})
+    with api.app.db.write() as connection:
+        connection.execute(sa.update(watches).values(error="The source did not answer."))
+    kinds = [item["kind"] for item in api.ok("GET", "/api/attention")]
+    assert kinds == ["no_model", "schedule", "watchlist", "notify"]
+    assert "Notifications not delivered: 1" in api.get("/").text
 
 
 def test_a_paused_session_needs_attention_and_can_be_resumed_or_cancelled(serve):

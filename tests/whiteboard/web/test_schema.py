@@ -1,9 +1,10 @@
 """Schemathesis on every operation. WHITEBOARD_TEST_EXAMPLES makes it look harder."""
 
 import os
+from urllib.parse import quote
 
 import schemathesis
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
@@ -43,6 +44,8 @@ def try_out(api, operation, real):
     @settings(max_examples=EXAMPLES, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
     @given(st.one_of(operation.as_strategy(generation_mode=mode) for mode in modes), st.booleans())
     def answered_well(case, invented):
+        # uvicorn hangs up on an address of 64 KB, before the application sees it.
+        assume(len(quote(repr((case.query, case.path_parameters, case.headers)))) < 30_000)
         for part in (case.path_parameters, case.body):
             if isinstance(part, dict) and not invented:
                 part.update({name: real[name] for name in part.keys() & real.keys()})

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Generic, TypeVar
@@ -13,11 +12,10 @@ from fastapi.responses import HTMLResponse
 
 from agents.stances import STANCES
 from committee.debate.records import CONFIDENCES
-from storage.clock import SHANGHAI, today
 from whiteboard.app import App
 from whiteboard.operations.reports import analyst_name
 from whiteboard.views import graph, schedule
-from whiteboard.views.board import STATES, money, state_of
+from whiteboard.views.board import STATES, moment, money, state_of
 from whiteboard.views.html.render import environment
 from whiteboard.views.wording import words_in
 from whiteboard.web.errors import language
@@ -94,19 +92,12 @@ def _here(request: Request, **changes: object) -> str:
     return "/" + request.url.path.lstrip("/\\") + (f"?{query}" if query else "")
 
 
-def _moment(at: datetime | None) -> str:
-    if at is None:
-        return "—"
-    local = at.astimezone(SHANGHAI)
-    return f"{local:%m-%d %H:%M}" if local.year == today().year else f"{local:%Y-%m-%d %H:%M}"
-
-
 def _seconds(seconds: float) -> str:
     return f"{max(seconds, 0.1):.1f} s" if seconds < 60 else f"{int(seconds // 60)} min {int(seconds % 60)} s"
 
 
 _templates = environment(FOLDER / "templates")
-_templates.filters |= {"moment": _moment, "seconds": _seconds, "grouped": "{:,}".format, "state": state_of}
+_templates.filters |= {"moment": moment, "seconds": _seconds, "grouped": "{:,}".format, "state": state_of}
 _templates.globals |= {
     "asset": assets.address,
     "STATES": STATES,

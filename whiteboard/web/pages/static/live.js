@@ -61,10 +61,22 @@ async function refresh() {
   // A card that changed columns is a new element with the same id.
   if (focused.id && document.activeElement !== focused) byId(focused.id)?.focus({ preventScroll: true });
   const now = byId("workspace")?.dataset.card;
-  if (now !== before) byId(now ? "workspace" : `open-${before}`)?.focus({ preventScroll: true });
+  if (now !== before) {
+    byId(now ? "workspace" : `open-${before}`)?.focus({ preventScroll: true });
+    showOpenNode();
+  }
   showStreams();
   loadCharts();
   document.dispatchEvent(new Event("refreshed"));
+}
+
+// The workspace narrows the graph. Only the graph scrolls, so that the page stays where it is.
+function showOpenNode() {
+  const node = main.querySelector(".node.open");
+  if (!node) return;
+  const frame = node.closest(".scroll");
+  const [inner, outer] = [node, frame].map((element) => element.getBoundingClientRect());
+  frame.scrollBy((inner.left + inner.right - outer.left - outer.right) / 2, (inner.top + inner.bottom - outer.top - outer.bottom) / 2);
 }
 
 // One request at a time, with a rest as long as it took, however fast the events come.
@@ -181,4 +193,5 @@ byId("theme").addEventListener("click", () => {
 addEventListener("popstate", catchUp);
 document.addEventListener("visibilitychange", listen);
 listen();
+showOpenNode();
 loadCharts();
