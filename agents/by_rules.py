@@ -1,7 +1,7 @@
 """What the rules model says as an analyst. It argues from the pack's signals, and from nothing else."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from agents.findings import Reading
@@ -34,15 +34,15 @@ _TOPICS = {
     "events": Text(zh="公告", en="announcements"),
 }
 _QUIET = Text(zh="现有数据在{}方面没有信号", en="The data at hand give no signal on {}")
-_TEST = Text(zh="{}？{}", en="{}? {}")
+_TEST = Text(zh="{}，还需{}", en="{}: {}")
 _ASK = Text(
     zh="{claim}，是一时的还是持续的？近几期的{metrics}如何变化？",
-    en="{claim}: is that passing or lasting? How have {metrics} moved in recent periods?",
+    en="{claim}: is that passing or lasting? What do recent periods show for {metrics}?",
 )
 _RELATED = Text(zh="相关资料称：“{}”", en="A related document says: “{}”")
 _OFF_TOPIC = Text(
-    zh="问题没有提到资料中的任何指标，规则模型回答不了。它在这个领域看到的是：",
-    en="The question names no metric in the pack, so the rules model cannot answer it. What it does see: ",
+    zh="问题没有提到资料中的任何指标，规则模型回答不了。本领域的数据如下。",
+    en="The question names no metric in the pack, so the rules model cannot answer it. It has these data. ",
 )
 _NO_TREND = Text(zh="资料中没有可比的往期数据。", en="The pack has no earlier periods to compare.")
 
@@ -54,6 +54,8 @@ class Noticed(NamedTuple):
     signal: Signal
     claim: str
     text: str
+    # The claim with its figures, and the claim with what to look up, each as a whole sentence.
+    stated: str
     test: str
 
 
@@ -67,14 +69,19 @@ def noticed(packs: Sequence[Pack], lang: Lang) -> list[Noticed]:
             )
             # A title in quotation marks is one that the checker looks up.
             text = text.replace("《", "“").replace("》", "”")
-            found.append(
-                Noticed(pack, signal, name + claim, name + text, name + _TEST[lang].format(claim, test))
-            )
+            stated = sentences([name + claim, name + text], lang)
+            to_test = sentences([name + _TEST[lang].format(claim, test[:1].lower() + test[1:])], lang)
+            found.append(Noticed(pack, signal, name + claim, name + text, stated, to_test))
     return found
 
 
 def sentences(parts: Iterable[str], lang: Lang) -> str:
-    return "".join(part + ("。" if lang == "zh" else ". ") for part in parts).strip()
+    return "".join(part.rstrip("。.") + ("。" if lang == "zh" else ". ") for part in parts).strip()
+
+
+def in_one_text(signals: Iterable[Noticed]) -> list[Noticed]:
+    """Announcements last: figures that follow a title about a shareholder read as the shareholder's."""
+    return sorted(signals, key=lambda n: n.signal.topic == "events")
 
 
 def position(packs: Sequence[Pack], analyst: Analyst, lang: Lang) -> dict[str, object]:
@@ -96,7 +103,7 @@ def position(packs: Sequence[Pack], analyst: Analyst, lang: Lang) -> dict[str, o
             analysis += [name + _run(basics, lang)] if basics else []
         own += chosen
         view += [n.claim for n in chosen]
-        analysis += [n.text for n in chosen]
+        analysis += [n.text for n in in_one_text(chosen)]
     warnings = [n for n in own if n.signal.tone == "negative"]
     elsewhere = [
         n for n in warnings if DESKS.get(n.signal.topic, analyst.desk) != analyst.desk and _behind(n)
@@ -106,7 +113,7 @@ def position(packs: Sequence[Pack], analyst: Analyst, lang: Lang) -> dict[str, o
         "stance": "lean_bullish" if balance > 0 else "lean_bearish" if balance < 0 else "neutral",
         "view": sentences(view, lang),
         "analysis": sentences(analysis, lang),
-        "to_verify": [sentences([n.test], lang) for n in warnings[:2]],
+        "to_verify": [n.test for n in warnings[:2]],
         "followups": [_referral(n, lang) for n in elsewhere[:1]],
     }
 
@@ -117,28 +124,40 @@ def trend(packs: Sequence[Pack], question: str, reading: Reading, lang: Lang) ->
     for asked in noticed(packs, lang):
         if asked.claim not in question:
             continue
-        for last in _behind(asked):
-            like = [f for f in asked.pack.facts if f.metric == last.metric and _span(f) == _span(last)]
-            run = sorted(like, key=lambda fact: fact.period)[-TREND:]
-            lines.append(_name(asked.pack, packs, lang) + _run(run, lang))
+        name = _name(asked.pack, packs, lang)
+        lines += [name + _run(_like(asked.pack, last)[-TREND:], lang) for last in _behind(asked)]
     for passage in reading.passages[:1]:
         opening = re.split(r"[。\n“”\"]", passage.text)[0][:80]
         lines.append(_RELATED[lang].format(opening))
     return sentences(lines, lang) or _NO_TREND[lang]
 
 
-def answer(packs: Sequence[Pack], question: str, analyst: Analyst, lang: Lang) -> str:
-    """The latest facts and the signals on whatever metrics a question names; failing that, its position."""
+def earlier(signal: Noticed, packs: Sequence[Pack], lang: Lang) -> str:
+    """What a signal's figure was in the periods before, or nothing."""
+    facts = {fact.id: fact for fact in signal.pack.facts}
+    cited = [facts[id_] for id_ in signal.signal.fact_ids if id_ in facts]
+    # Growth says more than the amount that grew.
+    main = sorted(cited, key=lambda fact: not fact.metric.endswith("_yoy"))[:1]
+    before = [f for last in main for f in _like(signal.pack, last) if f.period < last.period]
+    return _name(signal.pack, packs, lang) + _run(before[1 - TREND :], lang) if before else ""
+
+
+def facts_asked(packs: Sequence[Pack], question: str, lang: Lang, without: Container[str] = ()) -> list[str]:
+    """For each company, the latest value of each metric that a question names. `without` holds fact ids."""
     lines = []
     for pack in packs:
         metrics = dict.fromkeys(fact.metric for fact in pack.facts)
-        asked = [metric for metric in metrics if asks_about(metric, question)]
-        if facts := [fact for metric in asked[:TREND] if (fact := latest(pack, metric))]:
+        found = (latest(pack, metric) for metric in metrics if asks_about(metric, question))
+        if facts := [fact for fact in found if fact and fact.id not in without][:TREND]:
             lines.append(_name(pack, packs, lang) + _run(facts, lang))
-        related = [
-            n for n in noticed(packs, lang) if n.pack is pack and any(f.metric in asked for f in _behind(n))
-        ]
-        lines += [part for n in related[:2] for part in (n.claim, n.text)]
+    return lines
+
+
+def answer(packs: Sequence[Pack], question: str, analyst: Analyst, lang: Lang) -> str:
+    """The latest facts and the signals on whatever metrics a question names; failing that, its position."""
+    lines = facts_asked(packs, question, lang)
+    related = [n for n in noticed(packs, lang) if any(asks_about(f.metric, question) for f in _behind(n))]
+    lines += [n.stated for pack in packs for n in [n for n in related if n.pack is pack][:2]]
     return sentences(lines, lang) or _OFF_TOPIC[lang] + str(position(packs, analyst, lang)["analysis"])
 
 
@@ -160,6 +179,11 @@ def _referral(asked: Noticed, lang: Lang) -> dict[str, str]:
         "desk": DESKS[asked.signal.topic],
         "question": _ASK[lang].format(claim=asked.claim, metrics=metrics),
     }
+
+
+def _like(pack: Pack, fact: Fact) -> list[Fact]:
+    like = (other for other in pack.facts if other.metric == fact.metric and _span(other) == _span(fact))
+    return sorted(like, key=lambda other: other.period)
 
 
 def _span(fact: Fact) -> str:

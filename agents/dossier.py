@@ -1,5 +1,6 @@
 """The evidence that a pack card froze, and how later cards get it."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 from functools import lru_cache
@@ -19,6 +20,16 @@ from storage.market.records import Company, Pack
 from storage.text import Lang, Text
 
 M = TypeVar("M", bound=BaseModel)
+
+# Terminal sequences, and characters that hide, reorder or drive what a person reads.
+_UNSEEN = re.compile(
+    r"\x1b\[[0-?]*[@-~]|\x1b\][^\x07\x1b]*\x07"
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
+)
+# Any tick, a report's own marks, and a heading such as those that divide a prompt.
+_POSING = re.compile(
+    r"[<{]? ?[✓✔✅☑]\ufe0f?(?:\d*[>}])?|\[(?:引|doc ?)\d+\]|^[ \t]*(?:#+[ \t]+)+", re.MULTILINE
+)
 
 
 class Dossier(Frozen):
@@ -64,9 +75,16 @@ class Dossier(Frozen):
     def check(self, text: str, card: str, passages: tuple[Passage, ...] = ()) -> Said:
         """Past research is left out of the sources: quoting an opinion does not make it evidence."""
         sources = [p for p in (*self.pinned, *self.found, *passages) if p.origin != "research"]
-        # A model may copy a colleague's marks, or forge its own.
-        checked = check(unmark(text).strip(), self.packs, sources, self.listed)
+        checked = check(own_words(text), self.packs, sources, self.listed)
         return Said(**dict(checked), card=card, lang=self.lang)
+
+
+def own_words(text: str) -> str:
+    """A model may copy a colleague's marks, or forge its own. Taking one out can close up another."""
+    text, before = _UNSEEN.sub("", text), None
+    while text != before:
+        text, before = _POSING.sub("", unmark(text)), text
+    return text.strip()
 
 
 _parsing = Lock()

@@ -1,5 +1,6 @@
 """What a speaking card leaves behind. Every word that a model wrote is kept with its marks."""
 
+import re
 from typing import Literal
 
 from agents.evidence.marks import mark
@@ -9,6 +10,11 @@ from agents.stances import Stance
 from storage.frozen import Frozen
 from storage.library.records import Passage
 from storage.text import Lang
+
+
+def gist(text: str) -> str:
+    """Its letters and digits. Near spellings stay apart: 应收 and 应付 differ by one character."""
+    return "".join(filter(str.isalnum, text)).lower()
 
 
 class Said(Checked):
@@ -27,6 +33,16 @@ class Said(Checked):
         """The text for scripts, in which only figures that are not verified keep their marks."""
         doubtful = tuple(figure for figure in self.figures if figure.status in ("contradicted", "unverified"))
         return self.model_copy(update={"figures": doubtful, "quotations": ()}).marked
+
+
+# What models write where they were asked to leave a field empty.
+_NOTHING = re.compile(
+    r"|(?:暂?无|没有)(?:(?:明显|重大|实质性?)?(?:分歧|异议))?|none|na|null|no(?:real)?dissent"
+)
+
+
+def says_something(said: Said) -> bool:
+    return not _NOTHING.fullmatch(gist(said.text))
 
 
 class Reading(Frozen):

@@ -13,11 +13,23 @@ from storage.market.periods import end_of
 from storage.market.records import Fact, Pack
 from storage.market.render import further_facts
 
+# The parts of a pack without which half of the picture is missing.
+ESSENTIAL = ("statements", "bars")
 # Subjects that the core pack covers, though no metric bears their name.
-_SUBJECTS = {
-    "pe_ttm": ("估值", "市盈", "便宜", "valuation", "valued", "multiple", "cheap"),
-    "pb": ("估值", "市净", "便宜", "valuation", "valued", "multiple", "cheap"),
-}
+_PRICED = (
+    "估值",
+    "高估",
+    "低估",
+    "便宜",
+    "valuation",
+    "valued",
+    "overvalued",
+    "undervalued",
+    "multiple",
+    "cheap",
+    "expensive",
+)
+_SUBJECTS = {"pe_ttm": (*_PRICED, "市盈"), "pb": (*_PRICED, "市净")}
 
 
 def look_up(desk: Desk, brief: Brief, dossier: Dossier, question: str, most: int) -> Reading:

@@ -6,14 +6,14 @@ from typing import Annotated, Any, NamedTuple, get_args
 from pydantic import JsonValue, WithJsonSchema
 
 from agents import roster
-from agents.dossier import pack_card
-from agents.findings import Referral
+from agents.dossier import own_words, pack_card
+from agents.findings import Referral, says_something
 from agents.followups import extract, needs_model
 from agents.lookup import answerable, look_up
 from agents.models.protocol import RULES
 from agents.plan import CardSpec
 from agents.replies import WIDTH, shaped
-from agents.speaker import Speaker, says_something
+from agents.speaker import Speaker
 from storage.errors import Problem
 from storage.frozen import Frozen
 
@@ -80,7 +80,9 @@ def refer(speaker: Speaker, reply: str, room: int) -> Referred:
             reading = look_up(desk, brief, dossier, question.text, READING)
             fate = {"key": f"{job.spec.key}-f{asked}", "reading": reading}
         referrals.append(
-            Referral(to=request.name[:80], analyst=analyst and analyst.id, question=question, **fate)
+            Referral(
+                to=own_words(request.name)[:80], analyst=analyst and analyst.id, question=question, **fate
+            )
         )
     return Referred(tuple(referrals), _cards(speaker, [r for r in referrals if r.key], room), unread)
 

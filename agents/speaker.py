@@ -12,7 +12,7 @@ from agents.desk import Desk
 from agents.dossier import Dossier, dossier_of
 from agents.evidence.marks import contradicted
 from agents.evidence.records import Figure
-from agents.findings import Reading, Said
+from agents.findings import Reading, Said, says_something
 from agents.instructions import instructions_in
 from agents.lookup import sources_on
 from agents.memory.records import Recall
@@ -134,14 +134,6 @@ class Speaker:
         texts = _texts(answer.value.model_dump())
         found = (figure for text in texts for figure in contradicted(self.said(text)))
         return list({(figure.text, figure.fact_ids): figure for figure in found}.values())
-
-
-# What models write where they were asked to leave a field empty.
-_NOTHING = {"", "无", "暂无", "没有", "none", "na", "null"}
-
-
-def says_something(said: Said) -> bool:
-    return "".join(filter(str.isalnum, said.text)).lower() not in _NOTHING
 
 
 def _unsourced(said: Said) -> Iterator[str]:

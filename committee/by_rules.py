@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import chain, zip_longest
 
-from agents.by_rules import Noticed, noticed, sentences
+from agents.by_rules import Noticed, earlier, facts_asked, in_one_text, noticed, sentences
 from agents.dossier import Dossier
 from agents.findings import Finding
 from agents.lookup import asks_about
@@ -32,10 +32,50 @@ _ASSUMPTIONS = {
         zh="公告标题反映了事情的分量。", en="The announcement matters as much as its title suggests."
     ),
 }
-_CONTRARY = Text(zh="数据里有相反的信号。", en="The data also point the other way. ")
-_THIN = Text(
-    zh="没有找到相反的信号，但这可能只是一时的现象。",
-    en="No signal points the other way, but this may be passing.",
+_CONTRARY = Text(zh="数据里有相反的信号", en="The data also point the other way")
+# For a point that no signal opposes.
+_DOUBTS = {
+    "growth": Text(
+        zh="基数和一次性因素都能左右一期的数字，它说明不了趋势",
+        en="One period, swayed by its base and by one-offs, is no trend",
+    ),
+    "earnings_quality": Text(
+        zh="结算时点和一次性项目都能左右一期的数字", en="Timing and one-off items can sway one period"
+    ),
+    "balance_sheet": Text(
+        zh="这只是期末一天的余额，也不含表外项目", en="It is one day's balance, without what is off the books"
+    ),
+    "valuation": Text(
+        zh="分位只和自己的过去比；前景变了，区间也会变",
+        en="A percentile looks only at the stock's past, and the range moves with its prospects",
+    ),
+    "price": Text(
+        zh="几个月的走势可能来自板块，而不是公司",
+        en="A few months' move may be the sector's, not the company's",
+    ),
+    "events": Text(
+        zh="只凭标题，不知道事情的大小和结果", en="A title tells neither the size nor the outcome"
+    ),
+}
+_BEFORE = Text(zh="此前，{}", en="Before that, {}")
+_LEANS = {
+    frozenset({"positive"}): Text(
+        zh="经受住质询的都是有利因素", en="All that survived its challenge is favourable"
+    ),
+    frozenset({"negative"}): Text(
+        zh="经受住质询的都是警示", en="All that survived its challenge is a warning"
+    ),
+}
+_MIXED = Text(
+    zh="经受住质询的既有警示，也有有利因素", en="Both warnings and good news survived their challenge"
+)
+_ASKED = Text(
+    zh="规则模型不判断问题里的说法，只列出相关数据",
+    en="The rules model does not judge the question, but these data bear on it",
+)
+_NOT_ASKED = Text(
+    zh="规则模型回答不了这个问题，以下只是一般的判断",
+    en="The rules model cannot answer the question, so this is its general view",
 )
 _UNOPPOSED = Text(
     zh="答辩的证据已核实，数据里没有相反的信号。",
@@ -85,12 +125,12 @@ def listing(dossier: Dossier, positions: Mapping[str, Finding], most: int) -> Li
 
 def objection(packs: Sequence[Pack], point: Point, lang: Lang) -> Objection:
     support, against = _weigh(packs, point, lang)
-    text = (
-        _CONTRARY[lang] + sentences((part for n in against[:2] for part in (n.claim, n.text)), lang)
-        if against
-        else _THIN[lang]
-    )
-    return Objection(challenge=text, falsifier=sentences((n.test for n in support[:1]), lang))
+    parts = [_CONTRARY[lang], *(n.stated for n in against[:2])] if against else []
+    for own in () if against else support[:1]:
+        # The day before says nothing about a price.
+        before = own.signal.topic not in ("valuation", "price") and earlier(own, packs, lang)
+        parts = [_DOUBTS[own.signal.topic][lang], *([_BEFORE[lang].format(before)] if before else [])]
+    return Objection(challenge=sentences(parts, lang), falsifier=support[0].test if support else "")
 
 
 def defence(packs: Sequence[Pack], point: Point, lang: Lang) -> Defence:
@@ -100,11 +140,21 @@ def defence(packs: Sequence[Pack], point: Point, lang: Lang) -> Defence:
     return Defence(rebuttal=sentences((n.text for n in support[:1] + fresh[:1]), lang))
 
 
-def ruling(packs: Sequence[Pack], hearings: Mapping[str, Hearing], lang: Lang) -> Ruling:
+def ruling(dossier: Dossier, hearings: Mapping[str, Hearing]) -> Ruling:
+    packs, lang = dossier.packs, dossier.lang
     decisions = {label: _decide(packs, hearing, lang) for label, hearing in hearings.items()}
     upheld = [label for label, decision in decisions.items() if decision.status == "upheld"]
-    # It writes no conclusion: the report's list of upheld points says all that it knows.
-    return Ruling(rulings=Decisions(**decisions), relies_on=upheld)
+    signals = [_weigh(packs, hearings[label].point, lang)[0][0] for label in upheld]
+    signals.sort(key=lambda n: n.signal.tone == "positive")
+    lean = _LEANS.get(frozenset(n.signal.tone for n in signals), _MIXED)
+    parts = [lean[lang], *(n.stated for n in in_one_text(signals))]
+    if dossier.question:
+        rebuttals = (h.rebuttal for label, h in hearings.items() if label not in upheld and h.rebuttal)
+        disputed = {id_ for said in rebuttals for figure in said.figures for id_ in figure.fact_ids}
+        asked = facts_asked(packs, dossier.question.text, lang, without=disputed)
+        parts = [(_ASKED if asked else _NOT_ASKED)[lang], *asked, lean[lang], *(n.claim for n in signals)]
+    conclusion = sentences(parts, lang) if signals else ""
+    return Ruling(rulings=Decisions(**decisions), conclusion=conclusion, relies_on=upheld)
 
 
 def _decide(packs: Sequence[Pack], hearing: Hearing, lang: Lang) -> Decision:

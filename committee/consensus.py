@@ -5,11 +5,11 @@ from typing import Any
 
 from agents.desk import Desk
 from agents.dossier import delivered, findings_of, pack_card
-from agents.findings import Finding
+from agents.findings import Finding, gist, says_something
 from agents.lookup import look_up
 from agents.plan import CardSpec, Job, Outcome
 from agents.replies import one_of, shaped, some, words
-from agents.speaker import Speaker, says_something
+from agents.speaker import Speaker
 from committee import by_rules, prompts
 from committee.records import Consensus, Point
 from committee.replies import Listing, Proposal
@@ -66,7 +66,7 @@ def list_points(desk: Desk, job: Job) -> Outcome:
                 assumption=speaker.said(proposal.assumption),
                 supporters=tuple(dict.fromkeys(supporters)),
             )
-            points.setdefault(text.text, point)
+            points.setdefault(gist(text.text), point)
     queries = (f"{point.assumption.text} {point.text.text}" for point in points.values())
     consensus = Consensus(
         points=tuple(points.values()),

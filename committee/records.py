@@ -81,6 +81,8 @@ class Minutes(Frozen):
     # None where the chair wrote none, or one that leaned on a disputed point.
     conclusion: Said | None = None
     withheld: bool = False
+    # Sentences taken out of the conclusion, for figures that could not be verified.
+    struck: tuple[Said, ...] = ()
 
     @property
     def said(self) -> list[Said]:
@@ -93,5 +95,6 @@ class Minutes(Frozen):
             *(h.rebuttal for h in hearings),
             *(h.reason for h in hearings),
             self.conclusion,
+            *self.struck,
         ]
         return [part for part in parts if part]

@@ -5,16 +5,17 @@ from collections.abc import Callable, Collection
 
 from agents.desk import Desk
 from agents.dossier import delivered, output_of
-from agents.findings import Said
+from agents.findings import Said, says_something
 from agents.plan import Job, Outcome
 from agents.replies import one_of, shaped, some, words
 from agents.roster import Roster
-from agents.speaker import Speaker, says_something
+from agents.speaker import Speaker
 from committee import by_rules, consensus, prompts
 from committee.downgrade import may_stand
 from committee.hearing import answers, heard
 from committee.records import BARS, Consensus, Minutes
 from committee.replies import Decision, Decisions, Ruling
+from committee.striking import strike
 from storage.text import Lang, Text
 
 _SOMEONE = Text(zh="委员", en="member")
@@ -29,7 +30,7 @@ def rule(desk: Desk, job: Job) -> Outcome:
     ruling = speaker.speak(
         "ruling",
         _shape(hearings, job.lang),
-        lambda: by_rules.ruling(speaker.dossier.packs, hearings, job.lang),
+        lambda: by_rules.ruling(speaker.dossier, hearings),
         folder=prompts.FOLDER,
         temperature=0.2,
         answers=answers(speaker),
@@ -44,10 +45,12 @@ def rule(desk: Desk, job: Job) -> Outcome:
     conclusion = speaker.said(ruling.conclusion)
     written = says_something(conclusion)
     stands = written and may_stand(conclusion, ruling.relies_on, hearings)
+    kept, struck = strike(conclusion, Minutes(hearings=tuple(hearings.values())).said)
     minutes = Minutes(
         hearings=tuple(hearings.values()),
         dissent=listed.dissent,
-        conclusion=conclusion if stands else None,
+        conclusion=kept if stands and says_something(kept) else None,
+        struck=struck if stands else (),
         withheld=written and not stands,
     )
     upheld = sum(hearing.status == "upheld" for hearing in minutes.hearings)

@@ -7,11 +7,10 @@ from pydantic import JsonValue, WithJsonSchema, create_model
 
 from agents.by_rules import noticed, sentences
 from agents.evidence.marks import unmark
-from agents.findings import Reckoning, Said
+from agents.findings import Reckoning, Said, says_something
 from agents.memory.records import Decision, Rejection
 from agents.models.protocol import R
 from agents.replies import WIDTH
-from agents.speaker import says_something
 from storage.market.records import Pack
 from storage.text import Lang, Text
 

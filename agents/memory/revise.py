@@ -7,6 +7,7 @@ from datetime import date
 from agents import prompts
 from agents.dossier import Dossier
 from agents.evidence.marks import unmark
+from agents.findings import says_something
 from agents.memory import comply
 from agents.memory.recall import MOST_REJECTIONS, rejections
 from agents.memory.records import Letter, Memory, Note, NoteKind, Rejection, shorten
@@ -15,7 +16,6 @@ from agents.models.protocol import Message, Request
 from agents.plan import Job
 from agents.replies import shaped, some, words
 from agents.roster import Analyst
-from agents.speaker import says_something
 from storage.frozen import Frozen
 from storage.text import Lang, Text
 
@@ -108,7 +108,7 @@ class Reviser:
         dossier: Dossier,
     ) -> Revision:
         lang = self._job.lang
-        fields = {"stance": words(100, lang), "tracking": some(words(60, lang), 2), "lesson": words(70, lang)}
+        fields = {"stance": words(100, lang), "tracking": some(words(80, lang), 2), "lesson": words(70, lang)}
         shape = comply.answering(shaped(Revision, **fields, on_minutes=words(120, lang)), asked, lang)
         task = prompts.render(
             "compaction",

@@ -12,11 +12,11 @@ from threading import Thread
 from agents.models.backoff import Backoff
 from agents.models.failures import problem
 from agents.models.journal import Call, Journal, Runners
-from agents.models.protocol import RUNNER, Answer, Message, Model, Prompt, R, Reply, Request
+from agents.models.protocol import RUNNER, Answer, Ceiling, Message, Model, Prompt, R, Reply, Request
 from agents.models.reading import Blank, CutOff, Unusable, read, without_thinking
 from agents.models.shape import schema_of, sketch
 from agents.models.speech import Speech
-from agents.plan import Job, Stopped
+from agents.plan import Job, Stopped, Usage
 from storage.clock import now
 from storage.errors import Problem
 from storage.text import Text
@@ -150,6 +150,8 @@ class Caller:
             with held:
                 arrived = wait([arrival], began + self._seconds - time.monotonic()).done
                 reply = arrival.result() if arrived else Reply(fault="timeout")
+                if ceiling and reply.fault == "timeout":
+                    reply = reply.model_copy(update={"usage": _at_most(ceiling)})
                 call = Call(
                     ask=ask,
                     model=name,
@@ -180,6 +182,12 @@ class Caller:
                 Thread(target=settle_late, name="late-reply", daemon=True).start()
                 raise Stopped
         return settle()
+
+
+def _at_most(ceiling: Ceiling) -> Usage:
+    """A provider may finish and bill a call that we gave up on, and never says for how much."""
+    sent = ceiling.tokens - ceiling.written
+    return Usage(calls=1, prompt_tokens=sent, completion_tokens=ceiling.written, cost=ceiling.cost)
 
 
 def _add(messages: Sequence[Message], text: str) -> tuple[Message, ...]:

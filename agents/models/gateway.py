@@ -90,7 +90,7 @@ class Gateway:
     def ceiling(self, prompt: Prompt) -> Ceiling:
         # The first use waits here for litellm's import: outside the call's deadline, and holding no slot.
         sent, written = most_tokens(prompt), self._route.max_tokens(prompt, self.prices.listing)
-        return Ceiling(self._route.prefix, sent + written, self.prices.most(sent, written))
+        return Ceiling(self._route.prefix, sent + written, self.prices.most(sent, written), written)
 
     def complete(self, prompt: Prompt, on_text: Callable[[str], None] | None) -> Reply:
         # litellm edits the schema that it is given, and ours is shared.

@@ -99,6 +99,8 @@ class Ceiling:
     provider: str
     tokens: int
     cost: float | None
+    # Of those tokens, the reply's.
+    written: int = 0
 
 
 class Model(Protocol):

@@ -6,7 +6,7 @@ Nothing here minds the bounds of a reply, which is trimmed as it is read, like a
 from collections.abc import Sequence
 from typing import Any
 
-from agents.by_rules import Noticed, noticed, sentences
+from agents.by_rules import Noticed, in_one_text, noticed, sentences
 from agents.stances import Stance
 from committee.debate.records import Angle, Confidence, Phase, Side, Speech
 from committee.debate.replies import MOST_POINTS
@@ -21,20 +21,19 @@ _TOPICS: dict[Angle, tuple[str, ...]] = {
 }
 _NOTHING = Text(zh="资料中没有支持看多的证据。", en="The pack has nothing here for the bull.")
 _NO_INDUSTRY = Text(
-    zh="资料中没有行业数据，只能看公司自身：", en="The pack has no industry data, only the company's own. "
+    zh="资料中没有行业数据，只能看公司自身。", en="The pack has no industry data, only the company's own. "
 )
 _GAPS = Text(zh="资料本身有缺口：{}", en="The pack itself has gaps: {}")
-_OPEN = Text(zh="对方的说法未经检验：{}", en="They have not tested this. {}")
+_OPEN = Text(zh="对方的说法未经检验。{}", en="They have not tested this. {}")
 _FRAGILE = Text(
     zh="数据没有给出不利信号，但过去的数字不保证持续：{}",
     en="The data give no warning, but past figures need not last: {}",
 )
 _ADMIT = Text(zh="对方这些依据属实：{}", en="These points of theirs stand: {}")
-_TALLY = Text(zh="有利信号{}于不利信号", en="Favourable signals are {} warnings")
-_COMPARED = {
-    1: Text(zh="多", en="more than"),
-    0: Text(zh="等", en="as many as"),
-    -1: Text(zh="少", en="fewer than"),
+_TALLIES = {
+    1: Text(zh="有利信号多于不利信号", en="Favourable signals outnumber warnings"),
+    0: Text(zh="有利信号与不利信号一样多", en="Favourable signals and warnings are even"),
+    -1: Text(zh="不利信号多于有利信号", en="Warnings outnumber favourable signals"),
 }
 
 
@@ -52,7 +51,7 @@ def stance(pack: Pack) -> tuple[Stance, Confidence]:
 def speech(pack: Pack, side: Side, phase: Phase, record: Sequence[Speech], lang: Lang) -> dict[str, Any]:
     own, other = _signals(pack, side, lang), _signals(pack, "bear" if side == "bull" else "bull", lang)
     heard = " ".join(argument.said.text for earlier in record for argument in earlier.arguments)
-    fresh = [_point(n, lang) for n in own if n.text not in heard]
+    fresh = [n.stated for n in own if n.text not in heard]
     raised = [n for n in other if n.text in heard]
     fields: dict[str, Any]
     if (side, phase) == ("bull", "opening"):
@@ -67,7 +66,7 @@ def speech(pack: Pack, side: Side, phase: Phase, record: Sequence[Speech], lang:
     else:
         conceded = _listed([n.claim for n in raised[:3]], lang)
         fields = {
-            "points": (fresh or [_point(n, lang) for n in own[:1]])[:MOST_POINTS],
+            "points": (fresh or [n.stated for n in own[:1]])[:MOST_POINTS],
             "admission": sentences([_ADMIT[lang].format(conceded)], lang) if raised else "",
         }
     lead = len(own) - len(other)
@@ -79,20 +78,16 @@ def decision(pack: Pack, lang: Lang) -> dict[str, Any]:
     good, bad = _signals(pack, "bull", lang), _signals(pack, "bear", lang)
     net = _net(pack)
     deciding = good[:2] + bad[:1] if net > 0 else bad[:2] + good[:1]
-    tally = sentences([_TALLY[lang].format(_COMPARED[(net > 0) - (net < 0)][lang])], lang)
+    tally = _TALLIES[(net > 0) - (net < 0)][lang]
     called, confidence = stance(pack)
     return {
-        "thesis": ("" if lang == "zh" else " ").join([tally, *(_point(n, lang) for n in deciding)]),
-        "risks": warnings(pack, lang)
+        "thesis": sentences([tally, *(n.stated for n in in_one_text(deciding))], lang),
+        "risks": [n.stated for n in bad]
         or [sentences([_FRAGILE[lang].format(n.claim)], lang) for n in good[:1]],
-        "to_verify": [sentences([n.test], lang) for n in bad[:3] + good[:1]],
+        "to_verify": [n.test for n in bad[:3] + good[:1]],
         "stance": called,
         "confidence": confidence,
     }
-
-
-def warnings(pack: Pack, lang: Lang) -> list[str]:
-    return [_point(n, lang) for n in _signals(pack, "bear", lang)]
 
 
 def _net(pack: Pack) -> int:
@@ -107,12 +102,8 @@ def _angle(own: Sequence[Noticed], angle: Angle, lang: Lang) -> str:
     best = next((n for n in own if n.signal.topic in _TOPICS[angle]), None)
     if best is None:
         return _NOTHING[lang]
-    return (_NO_INDUSTRY[lang] if angle == "industry_cycle" else "") + _point(best, lang)
-
-
-def _point(n: Noticed, lang: Lang) -> str:
-    return sentences([n.claim + ("：" if lang == "zh" else ". ") + n.text], lang)
+    return (_NO_INDUSTRY[lang] if angle == "industry_cycle" else "") + best.stated
 
 
 def _listed(parts: Sequence[str], lang: Lang) -> str:
-    return ("，" if lang == "zh" else "; ").join(parts)
+    return ("；" if lang == "zh" else "; ").join(parts)

@@ -4,16 +4,16 @@ from contextlib import suppress
 
 from agents.desk import Desk
 from agents.dossier import dossier_of
-from agents.findings import Said
+from agents.findings import Said, says_something
 from agents.plan import OUTPUT, SPEECH, Job, Outcome
 from agents.replies import WIDTH
-from agents.speaker import Speaker, says_something
+from agents.speaker import Speaker
 from committee.debate import by_rules, replies
 from committee.debate.cards import Turn, phase_of, record_of
-from committee.debate.guards import doubtful
 from committee.debate.prompts import FOLDER
 from committee.debate.records import ANGLES, Angle, Argument, Side, Speech
-from committee.debate.text import joined, own_points, sentences, split_conclusion
+from committee.debate.text import own_points, split_conclusion, sums_up
+from committee.striking import doubtful, joined, sentences
 from storage.errors import Problem
 
 TEMPERATURE = 0.7
@@ -51,7 +51,8 @@ def argue(desk: Desk, job: Job) -> Outcome:
 
     arguments = [
         *(_argument(said, angle) for angle in ANGLES if (said := optional(fields.get(angle)))),
-        *map(_argument, speaker.each(fields.get("points") or [])),
+        # A point that only sums up is the side's conclusion, which the judge must not see.
+        *(_argument(said) for said in speaker.each(fields.get("points") or []) if not sums_up(said)),
     ]
     prose, conclusion = None, fields["conclusion"]
     if not arguments and answer.value.prose:

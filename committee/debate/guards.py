@@ -3,23 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from agents.evidence.marks import evidence
-from agents.evidence.records import Figure
 from agents.findings import Said
+from agents.lookup import ESSENTIAL
 from committee.debate.records import CONFIDENCES, OPPONENT, SIDES, Cap, Confidence, Speech, Standing
-from committee.debate.text import joined, sentences
 from storage.market.records import Pack
 from storage.text import Text
 
 _LOWER: dict[Confidence, Confidence] = {"high": "medium", "medium": "low", "low": "low"}
-
-
-def doubtful(said: Said) -> list[Figure]:
-    """Figures that are wrong or unsupported. One quoted from a document, or to deny it, is neither."""
-    return [
-        figure
-        for figure in said.figures
-        if figure.status in ("contradicted", "unverified") and not (figure.citation or figure.denied)
-    ]
 
 
 def standings(speeches: Sequence[Speech]) -> tuple[Standing, ...]:
@@ -65,28 +55,22 @@ def data_caps(pack: Pack) -> Iterator[Cap]:
         if gap.reason == "stale":
             text = Text(zh=f"数据过时：{gap.text.zh}。", en=f"The data are stale. {gap.text.en}.")
             yield Cap(reason="stale", most="low", text=text)
+        elif gap.item in ESSENTIAL:
+            text = Text(zh=f"{gap.text.zh}。", en=f"{gap.text.en}.")
+            yield Cap(reason="no_data", most="low", text=text)
 
 
 def capped(confidence: Confidence, caps: Iterable[Cap]) -> Confidence:
     return max((confidence, *(cap.most for cap in caps)), key=list(CONFIDENCES).index)
 
 
-def strike(thesis: Said, speeches: Sequence[Speech]) -> tuple[Said, tuple[Said, ...]]:
-    """The thesis without its doubtful sentences, and those sentences.
-
-    A debater's doubtful figure is struck too where the judge words it as a forecast or a denial.
-    """
-    planted = {figure.text for speech in speeches for said in speech.said for figure in doubtful(said)}
-    kept, struck = list[Said](), list[Said]()
-    for sentence in sentences(thesis):
-        repeats = any(
-            f.text in planted and f.status != "verified" and not f.citation for f in sentence.figures
-        )
-        (struck if repeats or doubtful(sentence) else kept).append(sentence)
-    return joined(kept, thesis), tuple(joined([sentence], thesis) for sentence in struck)
-
-
 def thesis_caps(thesis: Said, struck: Sequence[Said]) -> Iterator[Cap]:
+    for name in thesis.wrong_names[:1]:
+        text = Text(
+            zh=f"裁判把研究对象写成了“{name}”，说的可能是另一家公司。",
+            en=f"The judge calls the subject “{name}”, and may be ruling on another company.",
+        )
+        yield Cap(reason="wrong_company", most="low", text=text)
     if struck or not thesis.text:
         text = (
             Text(

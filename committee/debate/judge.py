@@ -13,6 +13,7 @@ from committee.debate import by_rules, guards, replies
 from committee.debate.cards import record_of
 from committee.debate.prompts import FOLDER
 from committee.debate.records import CONFIDENCES, OPPONENT, Side, Speech, Verdict
+from committee.striking import strike
 from storage.market.records import Pack
 
 TEMPERATURE = 0.2
@@ -56,7 +57,7 @@ def _decide(speaker: Speaker, dossier: Dossier, record: Sequence[Speech], first:
         first=first,
     )
     decided = answer.value
-    thesis, struck = guards.strike(speaker.said(decided.thesis), record)
+    thesis, struck = strike(speaker.said(decided.thesis), (said for speech in record for said in speech.said))
     caps = (
         *(guards.debate_caps(record) if first else ()),
         *guards.data_caps(pack),

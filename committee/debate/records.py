@@ -91,7 +91,7 @@ class Standing(Frozen):
 class Cap(Frozen):
     """A limit that code puts on the verdict's confidence."""
 
-    reason: Literal["one_sided", "no_evidence", "stale", "thesis_cut", "flipped"]
+    reason: Literal["one_sided", "no_evidence", "stale", "no_data", "thesis_cut", "wrong_company", "flipped"]
     most: Confidence
     text: Text
 

@@ -89,6 +89,8 @@ def test_research_from_a_later_cut_off_stays_out(desk):
         ("前景可期，而且负债水平安全。", ["point_1"], False),
         ("前景可期，2024年9月30日资产负债率为44.25%。", ["point_1"], False),
         (WRONG, ["point_1"], False),
+        ("前景可期，何况负债水平很安全。", ["point_1"], False),
+        ("乌有影业（609901）前景可期。", ["point_1"], False),
     ],
 )
 def test_the_conclusion_cannot_lean_on_a_disputed_point(desk, conclusion, relies_on, stands):
@@ -100,6 +102,36 @@ def test_the_conclusion_cannot_lean_on_a_disputed_point(desk, conclusion, relies
         ruling=rulings("upheld", "disputed", conclusion=conclusion, relies_on=relies_on),
     )
     assert session["result"]["conclusion"] == (conclusion if stands else "增长可以持续。")
+
+
+def test_a_disputed_point_is_found_clause_by_clause_but_an_upheld_one_like_it_is_not_taken_for_it(desk):
+    texts = ("营业收入保持较快增长。", "渠道库存健康，营业利润保持较快增长。")
+
+    def concluded(conclusion):
+        return desk.research(
+            consensus={"points": [{"text": text, "supporters": ["A"]} for text in texts]},
+            ruling=rulings("upheld", "disputed", conclusion=conclusion, relies_on=["point_1"]),
+        )["result"]["conclusion"]
+
+    assert concluded("看好，因为营业收入保持较快增长。") == "看好，因为营业收入保持较快增长。"
+    assert concluded("看好，因为渠道库存健康。") == texts[0]
+
+
+@pytest.mark.parametrize("sentence", ["经销商动销率为87%。", "预计经销商动销率将达87%。"])
+def test_an_invented_figure_is_struck_from_the_conclusion_and_listed_for_a_person(desk, run, sentence):
+    session = desk.research(
+        rebuttal={"rebuttal": RIGHT + "经销商动销率为87%。"},
+        ruling=rulings("upheld", conclusion="前景可期。" + sentence, relies_on=["point_1"]),
+    )
+    assert session["result"]["conclusion"] == "前景可期。"
+    assert session["result"]["to_verify"].count("经销商动销率为87%[?未核实]。") == 1
+    assert "已被删去" in run("report", session["id"]).stdout
+
+
+def test_a_point_listed_twice_is_heard_once_and_no_dissent_is_none(desk):
+    points = [{"text": text, "supporters": ["A"]} for text in ("增长可以持续。", "增长可以持续")]
+    session = desk.research(consensus={"points": points, "dissent": ["无明显分歧。"]})
+    assert (statuses(session), session["result"]["minutes"]["dissent"]) == (["upheld"], [])
 
 
 def test_positions_are_independent_and_the_chair_is_blind(desk):

@@ -8,8 +8,7 @@ from agents.stances import HORIZON, STANCES
 from storage.text import Lang, Text
 from whiteboard.cli.console import print_table, printable, terminal
 from whiteboard.engine.ids import session_of
-from whiteboard.institute.calls import VERDICTS
-from whiteboard.institute.records import Page, Ticket
+from whiteboard.institute.records import VERDICTS, Page, Ticket
 from whiteboard.institute.tickets import KINDS
 from whiteboard.views import institute as views
 from whiteboard.views.document import Block, Bullets, Document, Heading, Label, Line, Paragraph

@@ -156,8 +156,8 @@ def _print_lines(follower: Follower, events: list[Event], lang: Lang, console: C
         if (card := follower.cards.get(event.card_id or "")) is None:
             continue
         if event.type in ("completed", "failed", "cancelled") and SPEECH not in card.telemetry.files:
-            line = f"{STATES[event.type][lang]}  {card.id}  {card.title}  {card.telemetry.error or ''}"
-            console.print(printable(line.rstrip()), soft_wrap=True)
+            line = f"{STATES[event.type][lang]}  {card.id}  {card.title}"
+            console.print(printable(line), soft_wrap=True)
         elif event.type == "note":
             console.print(printable(f"…  {card.id}  {event.text}"), soft_wrap=True)
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from agents import by_rules
 from agents.desk import Desk
 from agents.dossier import Dossier, delivered
-from agents.findings import Reading, Said
+from agents.findings import Reading, Said, says_something
 from agents.lookup import within
 from agents.memory.records import shorten
 from agents.plan import OUTPUT, Job, Outcome
 from agents.replies import shaped, words
-from agents.speaker import Speaker, says_something
+from agents.speaker import Speaker
 from agents.stances import STANCES
 from committee.debate.records import SIDES
 from committee.records import STATUSES

@@ -2,23 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 
 from agents.brief import Brief
 from agents.desk import Desk
-from agents.dossier import Dossier, completed, delivered
+from agents.dossier import Dossier, completed, delivered, output_of
 from agents.memory.records import Letter, Memory, Note, Version, digest
 from agents.memory.revise import Reviser
 from agents.plan import OUTPUT, BudgetSpent, CardSpec, Job, Outcome, Plan
 from storage.frozen import Frozen
 from storage.text import Lang, Text
-from whiteboard.institute.records import Compacted, Posted, Score, Scored
+from whiteboard.institute.records import Call, Compacted, Posted, Scored
+from whiteboard.institute.scoring import Scores, score
 
 SCORES = "scores"
 SUMMARY = "summary"
 # For one analyst in one session, and for one call. What is left over waits for the next compaction.
 MOST_STEPS = 30
 STEP_LETTERS = 24
+MOST_LETTERS = MOST_STEPS * STEP_LETTERS
 
 _SCORE = Text(zh="为到期的判断计分", en="Score the calls that are due")
 _COMPACT = Text(zh="整理记忆", en="Compact memory")
@@ -35,8 +38,8 @@ class Backlog(Frozen):
     analyst: str
     fictional: bool
     base: Version | None
-    # In order. A step's letters, newest first, share a subject and give their version the same date.
-    steps: tuple[tuple[Letter, ...], ...]
+    # Oldest first. The scores of its calls join them.
+    letters: tuple[Letter, ...]
     unread: int
 
     @property
@@ -48,8 +51,7 @@ class Agenda(Brief):
     """A compaction session's settings."""
 
     backlogs: tuple[Backlog, ...] = ()
-    scores: tuple[Score, ...] = ()
-    results: tuple[Letter, ...] = ()
+    due: tuple[Call, ...] = ()
 
 
 class Revised(Frozen):
@@ -67,26 +69,11 @@ class Summary(Frozen):
     memories: tuple[Revised, ...]
     # The ids of cards that did not finish. Their letters are still unread.
     failed: tuple[str, ...]
-
-
-def backlog(base: Version | None, letters: Sequence[Letter], unread: int) -> Backlog:
-    """Oldest first, so that what was known in January gets a version that knows nothing of June."""
-    groups: dict[tuple[date, str], list[Letter]] = defaultdict(list)
-    for letter in letters:
-        groups[max(letter.dated, base.dated if base else date.min), letter.subject.key].append(letter)
-    steps = [
-        tuple(reversed(group[start : start + STEP_LETTERS]))
-        for _, group in sorted(groups.items())
-        for start in range(0, len(group), STEP_LETTERS)
-    ]
-    analyst, fictional = letters[0].analyst, letters[0].subject.fictional
-    return Backlog(
-        analyst=analyst, fictional=fictional, base=base, steps=tuple(steps[:MOST_STEPS]), unread=unread
-    )
+    unscored: tuple[Text, ...] = ()
 
 
 def compaction_plan(agenda: Agenda, lang: Lang) -> Plan:
-    first = [CardSpec(key=SCORES, kind="scoring", title=_SCORE[lang])] if agenda.scores else []
+    first = [CardSpec(key=SCORES, kind="scoring", title=_SCORE[lang])] if agenda.due else []
     cards = first + [
         CardSpec(
             key=each.key,
@@ -102,20 +89,24 @@ def compaction_plan(agenda: Agenda, lang: Lang) -> Plan:
 
 
 def file_scores(desk: Desk, job: Job) -> Outcome:
-    agenda = Agenda.model_validate(job.session_params)
-    records = (Scored(scores=agenda.scores).record, Posted(letters=agenda.results).record)
-    return Outcome(_SCORED[job.lang].format(len(agenda.scores)), records=records)
+    done = score(Agenda.model_validate(job.session_params).due, desk.source, job.lang)
+    records = (Scored(scores=done.scores).record, Posted(letters=done.letters).record)
+    return replace(delivered(done, _SCORED[job.lang].format(len(done.scores))), records=records)
 
 
 def compact(desk: Desk, job: Job) -> Outcome:
     agenda = Agenda.model_validate(job.session_params)
     work = next(each for each in agenda.backlogs if each.key == job.spec.key)
+    scores = (output_of(job, SCORES, Scores) or Scores()).letters
+    results = [s for s in scores if (s.analyst, s.subject.fictional) == (work.analyst, work.fictional)]
+    if not (work.letters or results):
+        return Outcome("", {OUTPUT: ""})
     analyst = desk.roster[work.analyst]
     reviser = Reviser(job, desk.models.caller(job), analyst, agenda.model_for(job.spec.kind, analyst))
     memory = before = desk.past.memory(work.base) if work.base else Memory()
     states: dict[date, Memory] = {}
     taken: dict[date, list[str]] = defaultdict(list)
-    for letters in work.steps:
+    for letters in _steps(work.base, [*work.letters, *results]):
         try:
             memory = reviser.step(memory, letters, _evidence(desk, letters, job.lang))
         except BudgetSpent:
@@ -139,7 +130,7 @@ def compact(desk: Desk, job: Job) -> Outcome:
         name=analyst.name,
         version=base,
         taken=count,
-        left=work.unread - count,
+        left=work.unread + len(results) - count,
         notes=tuple(note for note in memory.notes if note not in before.notes),
     )
     summary = _WRITTEN[job.lang].format(base.number, count)
@@ -147,12 +138,31 @@ def compact(desk: Desk, job: Job) -> Outcome:
 
 
 def summarise(desk: Desk, job: Job) -> Outcome:
+    scores = output_of(job, SCORES, Scores) or Scores()
+    # A card whose calls could not be scored had nothing to take in, and its output is empty.
+    revised = (parent for parent in completed(job, "compaction") if parent.read(OUTPUT))
     summary = Summary(
-        scored=len(Agenda.model_validate(job.session_params).scores) if completed(job, "scoring") else 0,
-        memories=tuple(Revised.model_validate_json(p.read(OUTPUT)) for p in completed(job, "compaction")),
+        scored=len(scores.scores),
+        unscored=scores.unscored,
+        memories=tuple(Revised.model_validate_json(p.read(OUTPUT)) for p in revised),
         failed=tuple(parent.id for parent in job.parents.values() if parent.status != "completed"),
     )
     return delivered(summary, _CHANGED[job.lang].format(len(summary.memories)))
+
+
+def _steps(base: Version | None, letters: Sequence[Letter]) -> list[tuple[Letter, ...]]:
+    """Oldest first, so that what was known in January gets a version that knows nothing of June.
+
+    A step's letters, newest first, share a subject and give their version the same date.
+    """
+    groups: dict[tuple[date, str], list[Letter]] = defaultdict(list)
+    for letter in sorted(letters, key=lambda letter: letter.dated):
+        groups[max(letter.dated, base.dated if base else date.min), letter.subject.key].append(letter)
+    return [
+        tuple(reversed(group[start : start + STEP_LETTERS]))
+        for _, group in sorted(groups.items())
+        for start in range(0, len(group), STEP_LETTERS)
+    ][:MOST_STEPS]
 
 
 def _next_version(job: Job, work: Backlog, base: Version | None, dated: date) -> Version:

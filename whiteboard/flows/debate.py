@@ -7,20 +7,29 @@ from datetime import date
 from typing import Literal
 
 from agents.desk import Desk
-from agents.dossier import Dossier, completed, delivered, dossier_of
+from agents.dossier import completed, delivered, dossier_of
 from agents.findings import Said
 from agents.plan import OUTPUT, CardSpec, Job, Outcome, Plan
 from agents.stances import DIRECTION, STANCES, Stance
-from committee.debate import by_rules, guards
+from committee.debate import guards
 from committee.debate.cards import debate_cards, phase_of, record_of
 from committee.debate.records import Cap, Confidence, Round, Speech, Standing, Verdict
-from committee.debate.text import joined, sentences
 from storage.frozen import Frozen
 from storage.market.records import Pack
 from storage.text import Lang, Text
 from whiteboard.flows.filing import Clerk
 from whiteboard.flows.research import PACK
-from whiteboard.flows.result import Cited, Failure, Studied, Ticket, cite, claim, failures_of, studied
+from whiteboard.flows.result import (
+    Cited,
+    Failure,
+    Studied,
+    Ticket,
+    cite,
+    doubts,
+    failures_of,
+    studied,
+    warnings_in,
+)
 
 RECORD = "record"
 MOST_REPEATS = 20
@@ -125,12 +134,12 @@ def write_record(_desk: Desk, job: Job) -> Outcome:
         caps += (Cap(reason="flipped", most="low", text=_FLIPPED),)
 
     spoken = [said for speech in _speeches(reported) for said in speech.said]
-    risks = (verdict.risks or _warnings(dossier, pack_card)) if verdict else ()
+    risks = (verdict and verdict.risks) or (warnings_in(dossier, pack_card) if format.judge else ())
     asked = verdict.to_verify if verdict else ()
     said = [*spoken, *((verdict.thesis, *verdict.struck) if verdict else ()), *risks, *asked]
     notes = (
         *(ToVerify(origin="judge", said=item) for item in asked),
-        *(ToVerify(origin="figure", said=item) for item in _doubts([s for s in said if s not in asked])),
+        *(ToVerify(origin="figure", said=item) for item in doubts([s for s in said if s not in asked])),
         *(ToVerify(origin="missing", said=item) for item in _gaps(pack, pack_card, job.lang)),
     )
     figures = cite(said)
@@ -203,20 +212,6 @@ def _agreement(debates: Sequence[Debate], reported: Debate) -> Agreement | None:
         same_direction=directions[DIRECTION[reported.verdict.stance]] / directions.total(),
         flipped=bool(directions[1] and directions[-1]),
     )
-
-
-def _warnings(dossier: Dossier, card: str) -> tuple[Said, ...]:
-    """The pack's negative signals, for a judge who named no risk."""
-    return tuple(dossier.check(text, card) for text in by_rules.warnings(dossier.packs[0], dossier.lang))
-
-
-def _doubts(texts: Sequence[Said]) -> Iterator[Said]:
-    """The sentence in which each doubtful figure first appears."""
-    seen: set[tuple[object, ...]] = set()
-    for sentence in (sentence for said in texts if guards.doubtful(said) for sentence in sentences(said)):
-        if claims := set(map(claim, guards.doubtful(sentence))) - seen:
-            seen |= claims
-            yield joined([sentence], sentence)
 
 
 def _gaps(pack: Pack, card: str, lang: Lang) -> Iterator[Said]:

@@ -7,12 +7,13 @@ from pydantic import Field, model_validator
 
 from agents.brief import Brief
 from agents.desk import Desk
-from agents.dossier import Dossier, delivered, dossier_of, pack_card
+from agents.dossier import Dossier, delivered, dossier_of, own_words, pack_card
+from agents.findings import says_something
 from agents.gather import Seat, prefix
 from agents.plan import Job, Outcome
 from agents.replies import one_of, shaped, some, words
 from agents.roster import OFFICERS
-from agents.speaker import Speaker, says_something
+from agents.speaker import Speaker
 from storage.errors import BadInput
 from storage.frozen import Frozen
 from storage.market.names import mentioned, resolve
@@ -79,7 +80,7 @@ def plan(desk: Desk, job: Job) -> Outcome:
     for number, assignment in enumerate(outline.cards, 1):
         analyst, question = desk.roster.match(assignment.analyst, first), speaker.said(assignment.question)
         if analyst is None:
-            strangers.append(assignment.analyst[:80])
+            strangers.append(own_words(assignment.analyst)[:80])
         elif says_something(question) and not _repeats(seats, analyst.id, question.text):
             key = f"a{number}-{analyst.id}"
             # Only earlier cards count, so there can be no cycle.
@@ -97,7 +98,7 @@ def plan(desk: Desk, job: Job) -> Outcome:
         chosen += [Seat(key=f"a{n}-{id_}", analyst=id_) for n, id_ in enumerate(others, start)]
     cards = study("evidence", chosen, lang, companies[len(brief.companies) :], titles, after)
     planned = Planned(
-        unknown_companies=tuple(name for name, company in named.items() if company is None),
+        unknown_companies=tuple(own_words(name) for name, company in named.items() if company is None),
         unknown_analysts=tuple(strangers),
     )
     return delivered(planned, ", ".join(company.name for company in companies), cards)

@@ -4,13 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from agents.brief import Brief
-from agents.by_rules import noticed, sentences
 from agents.desk import Desk
 from agents.dossier import Dossier, delivered, dossier_of, findings_of, output_of, pack_card
-from agents.findings import Finding, Reading, Referral, Said
+from agents.findings import Finding, Reading, Referral, Said, gist, says_something
 from agents.instructions import instructions_in
 from agents.plan import Job, Outcome
-from agents.speaker import says_something
 from committee.records import BARS, STATUSES, Hearing
 from committee.ruling import minutes_of
 from storage.text import Lang, Text
@@ -18,9 +16,21 @@ from whiteboard.flows.filing import Clerk
 from whiteboard.flows.pitches import pitches
 from whiteboard.flows.planner import Planned
 from whiteboard.flows.research import PLANNER
-from whiteboard.flows.result import Lead, Result, Ruled, Ticket, Unasked, cite, claim, failures_of, studied
+from whiteboard.flows.result import (
+    Lead,
+    Result,
+    Ruled,
+    Ticket,
+    Unasked,
+    cite,
+    claim,
+    doubts,
+    failures_of,
+    studied,
+    warnings_in,
+)
 
-_ASSUMED = Text(zh="未经验证的假设：", en="An unchecked assumption: ")
+_ASSUMED = Text(zh="{}，但前提未经验证：{}", en="{}, on an assumption that nobody checked: {}")
 _TITLE = Text(zh="{}研究纪要", en="Research minutes on {}")
 
 
@@ -30,13 +40,17 @@ def write_report(desk: Desk, job: Job) -> Outcome:
     minutes = minutes_of(job)
     disputed = [hearing for hearing in minutes.hearings if hearing.status == "disputed"]
     asked = (lead for finding in findings for lead in _leads(job, finding))
-    leads = list({(lead.analyst or lead.to, _gist(lead.question)): lead for lead in asked}.values())
+    leads = list({(lead.analyst or lead.to, gist(lead.question.text)): lead for lead in asked}.values())
     named = (risk for finding in findings for risk in finding.risks)
-    risks = _distinct([*named, *_warnings_in_data(job, dossier)]) or _assumptions(dossier, minutes.hearings)
+    signals = warnings_in(dossier, pack.id) if (pack := pack_card(job)) else ()
+    risks = _distinct([*named, *signals]) or _assumptions(dossier, minutes.hearings)
+    upheld = [hearing for hearing in minutes.hearings if hearing.status == "upheld"]
+    relied_on = (said for h in upheld for said in (h.point.text, h.rebuttal) if said)
     doubtful_first = sorted(minutes.hearings, key=lambda hearing: hearing.status == "upheld")
     to_verify = _distinct(
         [
             *(hearing.falsifier for hearing in doubtful_first if hearing.falsifier),
+            *doubts([*relied_on, *minutes.struck]),
             *(item for finding in findings for item in finding.to_verify),
             *(lead.question for lead in leads if lead.why == "no_data"),
         ]
@@ -48,9 +62,9 @@ def write_report(desk: Desk, job: Job) -> Outcome:
         *risks,
     ]
     figures = cite(said)
-    upheld = [hearing.point.text for hearing in minutes.hearings if hearing.status == "upheld"]
+    concluded = [minutes.conclusion] if minutes.conclusion else [hearing.point.text for hearing in upheld]
     result = Result(
-        conclusion=" ".join(said.plain for said in ([minutes.conclusion] if minutes.conclusion else upheld)),
+        conclusion=" ".join(said.plain for said in concluded),
         points=tuple(_ruled(hearing, lang) for hearing in minutes.hearings),
         risks=tuple(item.plain for item in risks),
         to_verify=tuple(item.plain for item in to_verify),
@@ -83,18 +97,13 @@ def _ruled(hearing: Hearing, lang: Lang) -> Ruled:
     return Ruled(text=hearing.point.text.plain, status=hearing.status, reason=reason)
 
 
-def _warnings_in_data(job: Job, dossier: Dossier) -> list[Said]:
-    """The pack's negative signals, which are risks whether or not an analyst mentioned them."""
-    pack = pack_card(job)
-    warnings = [n for n in noticed(dossier.packs, job.lang) if n.signal.tone == "negative"]
-    texts = (sentences([n.claim, n.text], job.lang) for n in warnings)
-    return [dossier.check(text, pack.id) for text in texts] if pack else []
-
-
 def _assumptions(dossier: Dossier, hearings: Sequence[Hearing]) -> tuple[Said, ...]:
     """Where nobody names a risk, the risk is what everybody took for granted."""
-    taken = (hearing.point.assumption for hearing in hearings if says_something(hearing.point.assumption))
-    return _distinct(dossier.check(_ASSUMED[dossier.lang] + said.text, said.card) for said in taken)
+    form, points = _ASSUMED[dossier.lang], (h.point for h in hearings if says_something(h.point.assumption))
+    return _distinct(
+        dossier.check(form.format(p.text.text.rstrip("。."), p.assumption.text), p.assumption.card)
+        for p in points
+    )
 
 
 def _distinct(texts: Iterable[Said]) -> tuple[Said, ...]:
@@ -103,16 +112,12 @@ def _distinct(texts: Iterable[Said]) -> tuple[Said, ...]:
     for said in filter(says_something, texts):
         claims = set(map(claim, said.figures))
         if not any(
-            claims == set(map(claim, other.figures)) and (len(claims) > 1 or _gist(said) == _gist(other))
+            claims == set(map(claim, other.figures))
+            and (len(claims) > 1 or gist(said.text) == gist(other.text))
             for other in kept
         ):
             kept.append(said)
     return tuple(kept)
-
-
-def _gist(said: Said) -> str:
-    # Near spellings are not enough: 应收 and 应付 differ by one character.
-    return "".join(filter(str.isalnum, said.text)).lower()
 
 
 def _leads(job: Job, finding: Finding) -> Iterator[Lead]:

@@ -1,16 +1,20 @@
 """A research or committee session's result. It holds the facts it cites, so a view needs nothing else."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from typing import Literal
 
+from agents.by_rules import noticed
+from agents.dossier import Dossier
 from agents.evidence.records import Figure
 from agents.findings import Finding, Said
-from agents.lookup import latest
+from agents.lookup import ESSENTIAL, latest
 from agents.plan import Job
 from committee.records import Minutes, Status
+from committee.striking import doubtful, joined, sentences
 from storage.frozen import Frozen
 from storage.market.metrics import describe
+from storage.market.periods import end_of
 from storage.market.records import Fact, Gap, Pack
 from storage.text import Text
 
@@ -40,6 +44,11 @@ class Studied(Frozen):
     # When the latest statement was published, and the latest trading day with data.
     latest_statement: date | None
     latest_bar: date | None
+
+    @property
+    def grave_gaps(self) -> list[Gap]:
+        """Those that a reader must know of before anything else."""
+        return [g for g in self.missing if g.reason in ("stale", "unavailable") or g.item in ESSENTIAL]
 
 
 class Ruled(Frozen):
@@ -114,6 +123,21 @@ def cite(texts: Iterable[Said]) -> tuple[Cited, ...]:
     )
 
 
+def doubts(texts: Iterable[Said]) -> Iterator[Said]:
+    """The sentence in which each doubtful figure first appears."""
+    seen: set[tuple[object, ...]] = set()
+    for sentence in (sentence for said in texts if doubtful(said) for sentence in sentences(said)):
+        if claims := set(map(claim, doubtful(sentence))) - seen:
+            seen |= claims
+            yield joined([sentence], sentence)
+
+
+def warnings_in(dossier: Dossier, card: str) -> tuple[Said, ...]:
+    """The packs' negative signals, which are risks whether or not a model mentioned them."""
+    found = noticed(dossier.packs, dossier.lang)
+    return tuple(dossier.check(n.stated, card) for n in found if n.signal.tone == "negative")
+
+
 def failures_of(job: Job) -> tuple[Failure, ...]:
     """The card's parents that did not complete."""
     return tuple(
@@ -130,11 +154,14 @@ def studied(pack: Pack, figures: Sequence[Figure]) -> Studied:
     kinds = [(fact, metric.kind) for fact in pack.facts if (metric := describe(fact.metric))]
     statements = [fact for fact, kind in kinds if kind == "flow" and fact.published]
     bars = [fact.period for fact in pack.facts if fact.metric in ("close", "pct_change")]
+    # Growth on a loss is not computed, and an older period's would pass for the latest.
+    reported = max((end_of(fact.period) for fact in statements), default=date.min)
+    headline = (fact for metric in HEADLINE if (fact := latest(pack, metric)))
     return Studied(
         code=pack.code,
         name=pack.name,
         facts={fact.id: fact for fact in pack.facts if fact.id in cited},
-        headline=tuple(fact for metric in HEADLINE if (fact := latest(pack, metric))),
+        headline=tuple(f for f in headline if not f.metric.endswith("_yoy") or end_of(f.period) >= reported),
         missing=pack.missing,
         latest_statement=max((fact.published for fact in statements if fact.published), default=None),
         latest_bar=date.fromisoformat(max(bars)) if bars else None,

@@ -10,10 +10,11 @@ from pydantic import model_validator
 from agents.brief import Brief
 from agents.desk import Desk
 from agents.dossier import Dossier, delivered
+from agents.findings import says_something
 from agents.gather import Seat, prefix
 from agents.plan import CardSpec, Job, Outcome, Plan, Record
 from agents.replies import one_of, shaped, words
-from agents.speaker import Speaker, says_something
+from agents.speaker import Speaker
 from storage.errors import Problem
 from storage.frozen import Frozen
 from storage.market.names import mentioned, tidy

@@ -10,15 +10,9 @@ from agents.stances import DIRECTION
 from storage.db import insert_new
 from storage.frozen import Frozen
 from storage.tables.institute import calls, scores
-from storage.text import Text
 from whiteboard.engine.change import Change
-from whiteboard.institute.records import Call, Called, Score, Scored
+from whiteboard.institute.records import Call, Called, Scored
 
-VERDICTS = {
-    True: Text(zh="判断正确", en="right"),
-    False: Text(zh="判断错误", en="wrong"),
-    None: Text(zh="不计对错", en="no side taken"),
-}
 WITH_SCORES = calls.outerjoin(scores, scores.c.call_id == calls.c.id)
 
 
@@ -77,9 +71,3 @@ def records(connection: sa.Connection, fictional: bool) -> dict[str, TrackRecord
         )
         for row in connection.execute(query)
     }
-
-
-def hit(call: Call, score: Score) -> bool | None:
-    """None for a neutral call, which took no side."""
-    side = DIRECTION[call.stance]
-    return side * (score.stock_return - score.benchmark_return) > 0 if side else None

@@ -5,12 +5,19 @@ from typing import ClassVar, Generic, Literal, TypeVar
 
 from agents.memory.records import Letter, Subject, Version
 from agents.plan import Record
-from agents.stances import Stance
+from agents.stances import DIRECTION, Stance
 from storage.frozen import Frozen
+from storage.text import Text
 
 T = TypeVar("T")
 TicketKind = Literal["disputed", "undefended", "verify"]
 TicketStatus = Literal["open", "resolved"]
+
+VERDICTS = {
+    True: Text(zh="判断正确", en="right"),
+    False: Text(zh="判断错误", en="wrong"),
+    None: Text(zh="不计对错", en="no side taken"),
+}
 
 
 class Page(Frozen, Generic[T]):
@@ -44,6 +51,12 @@ class Score(Frozen):
     exit: date
     stock_return: float
     benchmark_return: float
+
+
+def hit(call: Call, score: Score) -> bool | None:
+    """None for a neutral call, which took no side."""
+    side = DIRECTION[call.stance]
+    return side * (score.stock_return - score.benchmark_return) > 0 if side else None
 
 
 class Raised(Frozen):

@@ -1,20 +1,21 @@
 """Scores calls whose horizon has passed. What comes of it is dated by the horizon's end."""
 
-import logging
+import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 from agents.memory.records import Letter, digest
 from agents.stances import HORIZON, STANCES
 from storage.errors import Problem
+from storage.frozen import Frozen
 from storage.market.hindsight import Held, Hindsight
 from storage.market.names import resolve
 from storage.market.source import Source
 from storage.text import Lang, Text
-from whiteboard.institute.calls import VERDICTS, hit
-from whiteboard.institute.records import Call, Score
+from whiteboard.institute.records import VERDICTS, Call, Score, hit
 
-log = logging.getLogger(__name__)
+# No further stock's prices are fetched after this long, so that a slow source cannot hold up compaction.
+PATIENCE_SECONDS = 600
 
 _RESULT = Text(
     zh="{dated} {stance}，{verdict}。程序按行情计算："
@@ -23,29 +24,52 @@ _RESULT = Text(
     "the stock returned {stock:+.1%} and the benchmark {benchmark:+.1%}.",
 )
 _THEN = Text(zh="当时的观点：", en="The view then: ")
+_OBSTACLES = {
+    "suspended": Text(zh="起算日停牌", en="it was suspended on the entry day"),
+    "no_prices": Text(zh="行情缺失或中断", en="its bars are missing or have ended"),
+    "no_pct_change": Text(zh="缺少涨跌幅（pct_change）", en="its bars have no pct_change"),
+    "no_benchmark": Text(zh="缺少基准", en="there is no benchmark"),
+}
+_SLOW = Text(zh="数据源太慢，留待下次", en="the source is slow, so they wait for the next compaction")
+_UNSCORED = Text(zh="{} 的判断未能计分：{}", en="Calls on {} were not scored: {}")
 
 
-def score(
-    calls: Iterable[Call], source: Callable[[str], Source], lang: Lang
-) -> Iterator[tuple[Score, Letter]]:
-    """A call whose prices are not to be had stays unscored, and is tried again next time."""
+class Scores(Frozen):
+    scores: tuple[Score, ...] = ()
+    # What each analyst is told.
+    letters: tuple[Letter, ...] = ()
+    # Why calls stay unscored. They are tried again next time.
+    unscored: tuple[Text, ...] = ()
+
+
+def score(calls: Iterable[Call], source: Callable[[str], Source], lang: Lang) -> Scores:
     stocks = defaultdict(list)
     for call in calls:
         stocks[call.data, call.subject.key].append(call)
+    scored, causes = [], list[tuple[str, Text]]()
+    deadline = time.monotonic() + PATIENCE_SECONDS
     for (data, code), made in stocks.items():
+        if time.monotonic() > deadline:
+            causes.append((code, _SLOW))
+            continue
         try:
             hindsight = Hindsight(source(data).prices(resolve(source(data), code)))
         except Problem as problem:
-            log.warning("calls on %s were not scored: %s", code, problem)
+            causes.append((code, problem.text))
             continue
-        obstacles = set()
         for call in made:
             if isinstance(held := hindsight.after(call.dated, HORIZON), Held):
-                yield _scored(call, held, lang)
+                scored.append(_scored(call, held, lang))
             elif held != "too_recent":
-                obstacles.add(held)
-        if obstacles:
-            log.warning("some calls on %s were not scored: %s", code, ", ".join(sorted(obstacles)))
+                causes.append((code, _OBSTACLES[held]))
+    return Scores(
+        scores=tuple(result for result, _ in scored),
+        letters=tuple(letter for _, letter in scored),
+        unscored=tuple(
+            Text(zh=_UNSCORED.zh.format(code, cause.zh), en=_UNSCORED.en.format(code, cause.en))
+            for code, cause in dict.fromkeys(causes)
+        ),
+    )
 
 
 def _scored(call: Call, held: Held, lang: Lang) -> tuple[Score, Letter]:

@@ -10,7 +10,7 @@ from storage.text import Text
 from whiteboard.app import App
 from whiteboard.institute import calls, mail, versions
 from whiteboard.institute.past import showing_sample
-from whiteboard.institute.records import Call, Page, Score
+from whiteboard.institute.records import Call, Page, Score, hit
 
 
 class Profile(Frozen):
@@ -75,6 +75,6 @@ def calls_of(
         for row in connection.execute(query).mappings():
             call = Call.model_validate(row["call"])
             score = Score.model_validate(row) if row["call_id"] else None
-            found.append(ScoredCall(**dict(call), score=score, hit=calls.hit(call, score) if score else None))
+            found.append(ScoredCall(**dict(call), score=score, hit=hit(call, score) if score else None))
         total = connection.scalar(sa.select(sa.func.count()).where(*ours))
     return Page[ScoredCall](items=tuple(found), total=total or 0, offset=offset)

@@ -22,8 +22,6 @@ from whiteboard.institute.past import showing_sample
 from whiteboard.institute.records import Page
 from whiteboard.operations.analysts import analyst_named
 
-# For one analyst in one compaction, which is more than its card can take in.
-MOST_LETTERS = 1000
 _TITLE = Text(zh="整理记忆", en="Memory compaction")
 
 
@@ -104,34 +102,37 @@ def compact(
     alongside: Callable[[Change], None] | None = None,
     max_tokens: int | None = None,
 ) -> str | None:
-    """Score the calls that are due, open a compaction and return its id; or None if nothing is new."""
+    """Open a compaction, which also scores the calls that are due. Its id, or None if nothing is new."""
     # Only this operation needs the models and the market data, which are slow to import.
     from agents.models.protocol import RULES
-    from whiteboard.flows.compaction import Agenda, backlog, compaction_plan
+    from whiteboard.flows.compaction import MOST_LETTERS, Agenda, Backlog, compaction_plan
     from whiteboard.institute.scoring import score
     from whiteboard.operations.research import settled
 
-    settings, backlogs, scored = app.settings, [], []
+    settings, backlogs, due = app.settings, [], []
     # A paid model is not spent on the demo's companies unless they are what the operator works on.
     for fictional in (False, True) if settings.data == "sample" or settings.model == RULES else (False,):
         with app.db.read() as connection:
-            due = calls.unscored(connection, fictional, today() - timedelta(days=HORIZON * 7 // 5))
-        results = list(score(due, app.source, settings.lang))
-        scored += results
+            due += calls.unscored(connection, fictional, today() - timedelta(days=HORIZON * 7 // 5))
         heads, waiting = _waiting(app, fictional)
-        for _, letter in results:
-            waiting[letter.analyst][letter.id] = letter
-        for analyst in app.roster:
-            if letters := sorted(waiting[analyst.id].values(), key=lambda letter: letter.dated):
-                backlogs.append(backlog(heads.get(analyst.id), letters[:MOST_LETTERS], len(letters)))
-    if not (backlogs or scored):
+        called = {call.analyst for call in due if call.subject.fictional == fictional}
+        for analyst in (analyst.id for analyst in app.roster if waiting[analyst.id] or analyst.id in called):
+            letters = sorted(waiting[analyst], key=lambda letter: letter.dated)
+            backlogs.append(
+                Backlog(
+                    analyst=analyst,
+                    fictional=fictional,
+                    base=heads.get(analyst),
+                    letters=tuple(letters[:MOST_LETTERS]),
+                    unread=len(letters),
+                )
+            )
+    # Only a card may wait for the network. A folder tells at once whether it has the prices yet.
+    news = any(each.letters for each in backlogs) or any(call.data == "akshare" for call in due)
+    if not (news or score(due, app.source, settings.lang).scores):
         return None
-    agenda = Agenda(
-        **dict(settled(app, parse_cutoff(None), settings.data)),
-        backlogs=tuple(backlogs),
-        scores=tuple(result for result, _ in scored),
-        results=tuple(letter for _, letter in scored),
-    )
+    brief = settled(app, parse_cutoff(None), settings.data)
+    agenda = Agenda(**dict(brief), backlogs=tuple(backlogs), due=tuple(due))
     session = NewSession(
         kind="compaction",
         title=_TITLE[settings.lang],
@@ -146,16 +147,16 @@ def compact(
     return app.engine.open(session, alongside)
 
 
-def _waiting(app: App, fictional: bool) -> tuple[dict[str, Version], dict[str, dict[str, Letter]]]:
-    """Each analyst's latest version, and by id the letters that it has not taken in, oldest first."""
+def _waiting(app: App, fictional: bool) -> tuple[dict[str, Version], dict[str, list[Letter]]]:
+    """Each analyst's latest version, and the letters that it has not taken in, oldest first."""
     oldest = (tables.mail.c.created_at, tables.mail.c.id)
     query = sa.select(tables.mail.c.letter).where(mail.unread(fictional)).order_by(*oldest)
     while True:
-        waiting: dict[str, dict[str, Letter]] = defaultdict(dict)
+        waiting: dict[str, list[Letter]] = defaultdict(list)
         with app.db.read() as connection:
             heads = versions.heads(connection, fictional)
             for letter in map(Letter.model_validate, connection.scalars(query).all()):
-                waiting[letter.analyst][letter.id] = letter
+                waiting[letter.analyst].append(letter)
             # Another compaction may have committed between the two reads.
             if heads == versions.heads(connection, fictional):
                 return heads, waiting

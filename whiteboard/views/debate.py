@@ -45,14 +45,16 @@ class _Writer:
         yield from section(words["caution"], list(self._cautions()), "caution")
         if result.judged:
             risks: list[Line] = [self.sources.spans(risk) for risk in result.risk_notes]
-            yield from section(words["risks"], risks or [[words["no_risks"]]], "risks")
+            if result.verdict and not risks:
+                risks = [[words["no_risks"]]]
+            yield from section(words["risks"], risks, "risks")
             yield from section(
                 words["to_verify"], [self._to_verify(note) for note in result.verify_notes], "to_verify"
             )
             yield from self._verdict()
             yield from self._agreement()
-            yield from self._sides()
-        for round in result.rounds:
+            yield from self._sides() if self.models else ()
+        for round in (round for round in result.rounds if round.bull or round.bear):
             title = words["round"].format(number=round.number, phase=PHASES[round.phase][self.lang])
             yield Heading([title], role="round")
             for name, speech in zip(SIDES.values(), (round.bull, round.bear), strict=True):
@@ -63,9 +65,8 @@ class _Writer:
 
     def _cautions(self) -> Iterator[Line]:
         result, words = self.result, self.words
-        for gap in result.company.missing:
-            if gap.reason in ("stale", "unavailable"):
-                yield [Label(words[gap.reason], "warning"), words["colon"], gap.text[self.lang]]
+        for gap in result.company.grave_gaps:
+            yield [Label(words[gap.reason], "warning"), words["colon"], gap.text[self.lang]]
         if result.failures:
             cause = "spent" if any(failure.over_budget for failure in result.failures) else "failures"
             yield [Label(words["partial"], "warning"), words["colon"], words[cause].format(self.session_id)]

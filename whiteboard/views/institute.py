@@ -80,6 +80,7 @@ def compaction(session: SessionView, lang: Lang) -> Document:
     blocks: list[Block] = [Paragraph([_DONE[lang].format(len(summary.memories), summary.scored)])]
     if summary.failed:
         blocks.append(Paragraph([Label(_FAILED[lang].format(", ".join(summary.failed)), "warning")]))
+    blocks += [Paragraph([Label(cause[lang], "warning")]) for cause in summary.unscored]
     for each in summary.memories:
         name = each.name[lang] + _FICTIONAL[lang] * each.version.fictional
         title = _REVISED[lang].format(name=name, number=each.version.number, taken=each.taken)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from agents.findings import Finding, Said
+from agents.findings import Finding, Said, says_something
 from agents.stances import STANCES
 from committee.records import BARS, STATUSES, Hearing
+from committee.striking import doubtful
 from storage.market.amounts import format_value
 from storage.market.metrics import label
 from storage.text import Lang
@@ -74,14 +75,9 @@ class _Writer:
     def _cautions(self) -> Iterator[Line]:
         result, words, lang = self.result, self.words, self.lang
         for company in result.companies:
-            for gap in company.missing:
-                if gap.reason in ("stale", "unavailable"):
-                    yield [
-                        Label(words[gap.reason], "warning"),
-                        words["colon"],
-                        self._of(company.name),
-                        gap.text[lang],
-                    ]
+            for gap in company.grave_gaps:
+                name = self._of(company.name)
+                yield [Label(words[gap.reason], "warning"), words["colon"], name, gap.text[lang]]
         spent = any(f.over_budget for f in result.failures) or any(
             lead.why == "budget" for lead in result.leads
         )
@@ -103,7 +99,7 @@ class _Writer:
         for number, hearing in enumerate(self.result.minutes.hearings, 1):
             if item == hearing.falsifier:
                 return self._signed(item, self.words["falsifier"].format(number))
-        return self._signed(item)
+        return self._signed(item, self.words["doubtful"] if doubtful(item) else None)
 
     def _conclusion(self) -> Iterator[Block]:
         minutes, words = self.result.minutes, self.words
@@ -113,12 +109,20 @@ class _Writer:
         if not any(hearing.chair for hearing in minutes.hearings):
             yield Paragraph([words["no_review" if self.result.failures else "no_points"]])
             return
-        upheld = [hearing.point.text for hearing in minutes.hearings if hearing.status == "upheld"]
-        count = {"upheld": len(upheld), "disputed": len(minutes.hearings) - len(upheld)}
-        tally = words["none_upheld" if not upheld else "tally" if count["disputed"] else "all_upheld"]
-        yield Paragraph([tally.format_map(count), words["withheld"] if minutes.withheld and upheld else ""])
-        if upheld and not minutes.conclusion:
-            yield Bullets([self.sources.spans(text) for text in upheld])
+        points = {
+            status: [self.sources.spans(h.point.text) for h in minutes.hearings if h.status == status]
+            for status in (("disputed",) if minutes.conclusion else STATUSES)
+        }
+        if minutes.struck:
+            yield Paragraph([Label(words["struck"].format(len(minutes.struck)), "quiet")])
+        if points.get("upheld"):
+            yield Paragraph([words["withheld"] if minutes.withheld else "", words["upheld"]])
+            yield Bullets(points["upheld"])
+        elif not minutes.conclusion:
+            yield Paragraph([words["none_upheld"]])
+        if points["disputed"]:
+            yield Paragraph([Label(words["disputed"], "warning")])
+            yield Bullets(points["disputed"])
 
     def _headline(self) -> Iterator[Block]:
         lang, lines = self.lang, []
@@ -143,7 +147,7 @@ class _Writer:
         items: list[Line] = [[Label(words["supporters"]), words["colon"], supporters]]
         parts = {"assumption": point.assumption, "challenge": hearing.challenge, "rebuttal": hearing.rebuttal}
         for name, said in parts.items():
-            if said and said.text:
+            if said and says_something(said):
                 items.append(self._field(name, said, signed=name == "rebuttal"))
         if hearing.bar:
             overruled = words["overruled"] if hearing.chair == "upheld" else ""
@@ -176,7 +180,9 @@ class _Writer:
             self.words["asks"].format(self._name(finding.asked_by)),
             *self.sources.spans(finding.question),
         ]
-        return [*question, " ", self._author(finding), colon, *self.sources.spans(finding.analysis)]
+        said = says_something(finding.analysis)
+        answer = self.sources.spans(finding.analysis) if said else [self.words["unanswered"]]
+        return [*question, " ", self._author(finding), colon, *answer]
 
     def _lead(self, lead: Lead) -> Line:
         to = self._name(lead.analyst) if lead.analyst else lead.to
@@ -185,9 +191,7 @@ class _Writer:
 
     def _gaps(self) -> Iterator[Line]:
         for company in self.result.companies:
-            if texts := [
-                gap.text[self.lang] for gap in company.missing if gap.reason in ("absent", "not_applicable")
-            ]:
+            if texts := [gap.text[self.lang] for gap in company.missing if gap not in company.grave_gaps]:
                 yield [self._of(company.name), self.words["semicolon"].join(texts)]
 
     def _field(self, name: str, said: Said, *, signed: bool = False) -> Line:

@@ -194,10 +194,15 @@ def test_the_deadline_ends_a_dripping_call_and_closes_its_connection(server, ask
     assert closed.wait(10)
 
 
-def test_the_deadline_ends_a_silent_call(server, ask):
+@pytest.mark.parametrize("stream", [False, True])
+def test_the_deadline_ends_a_silent_call_which_is_charged_the_most_it_could_cost(server, ask, job, stream):
     server.delay = 5
     with pytest.raises(Unavailable, match="call_seconds"):
-        ask(seconds=0.2)
+        ask(seconds=0.2, stream=stream, options={"input_cost_per_token": 1e-6})
+    usage, (call,) = job.meter.trace.usage, job.calls.all
+    assert (usage.calls, usage.completion_tokens) == (1, call.max_tokens)
+    assert usage.prompt_tokens >= sum(len(message.content.encode()) for message in call.messages)
+    assert usage.cost >= (usage.prompt_tokens + usage.completion_tokens) * 1e-6
 
 
 def test_a_stream_carries_the_words_and_neither_json_nor_reasoning(server, ask, job):

@@ -133,6 +133,24 @@ def test_a_planted_figure_is_marked_struck_from_the_thesis_and_listed_for_a_pers
     assert re.findall("^## (.*)", report, re.M)[:3] == ["风险", "待人工核实", "裁决"]
 
 
+def test_a_thesis_about_another_company_caps_the_confidence(run, server):
+    server.reply = script(judge=VERDICT | {"thesis": "乌有影业（609901）增长仍快。"})
+    result = run(*DEBATE, "--json")["result"]
+    assert (result["confidence"], [cap["reason"] for cap in result["caps"]]) == ("low", ["wrong_company"])
+
+
+def test_a_conclusion_slipped_in_among_the_points_does_not_reach_the_judge(run, server):
+    server.reply = script(bear=[*BAD, "结论：必须卖出。"])
+    run(*DEBATE, "--json")
+    assert "必须卖出" not in tasks(server, "judge")[0]
+
+
+def test_a_debate_that_never_began_shows_the_datas_warnings_and_no_empty_rounds(run, server):
+    text = run(*DEBATE, "--max-tokens", 100, code=1).stdout
+    assert "利润没有变成现金" in text
+    assert not re.search("裁判没有列出风险|第2轮", text)
+
+
 def test_a_planted_figure_reworded_as_a_forecast_is_struck_too(run, server):
     server.reply = script(bull=[FALSE], judge=VERDICT | {"thesis": "预计营业收入将达9876.54亿元。"})
     result = run(*DEBATE, "--json")["result"]

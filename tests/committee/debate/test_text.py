@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.dossier import Dossier
-from committee.debate.text import joined, own_points, sentences, split_conclusion
+from committee.debate.text import own_points, split_conclusion
+from committee.striking import joined, sentences
 
 PIECES = [
     "营收",

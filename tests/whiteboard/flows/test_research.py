@@ -1,5 +1,10 @@
+import shutil
+from itertools import count
+
 import pytest
 
+from agents.models.backoff import WAITS, Backoff
+from storage.market.sources import SAMPLE
 from tests.sessions import AS_OF, REFUSED, STOCK, cards, statuses
 
 QUESTION = "专用设备龙头的现金流是否在恶化？"
@@ -14,6 +19,18 @@ def test_demo_has_a_follow_up_an_upheld_point_and_a_disputed_one(run, monkeypatc
     assert cards(session, "followup")
     assert set(statuses(session)) == {"upheld", "disputed"}
     assert {figure["status"] for figure in session["result"]["figures"]} == {"verified"}
+    minutes = session["result"]["minutes"]
+    assert minutes["conclusion"]["figures"] and not minutes["struck"]
+    assert len({hearing["challenge"]["text"] for hearing in minutes["hearings"]}) == 3
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [("为什么被严重高估？", "市盈率TTM为23.23倍"), ("董事长为人如何？", "回答不了这个问题")],
+)
+def test_the_rules_model_gives_the_data_on_a_question_or_says_that_it_cannot(run, question, answer):
+    session = run("research", STOCK, "--question", question, "--as-of", AS_OF, *RULES, "--json")
+    assert answer in session["result"]["conclusion"]
 
 
 def test_the_rules_model_follows_the_data(run):
@@ -48,6 +65,40 @@ def test_bad_input_is_refused_before_a_session_opens(run, args, cause):
 def test_no_usable_data_fails_before_a_token_is_spent(desk):
     assert desk.research(as_of="2001-01-01", code=1)["status"] == "failed"
     assert not desk.prompts()
+
+
+@pytest.mark.parametrize(
+    ("absent", "gap", "figure"),
+    [("statements.csv", "缺少财务报表", "ROE为4.3%。"), ("bars", "缺少行情", "市盈率为12倍。")],
+)
+def test_absent_data_lead_the_report_cap_a_verdict_and_a_figure_in_their_place_is_unverified(
+    desk, run, tmp_path, absent, gap, figure
+):
+    data = shutil.copytree(SAMPLE, tmp_path / "data", ignore=shutil.ignore_patterns(absent))
+    session = desk.research("--data", data, analyst={"analysis": figure}, rebuttal={"rebuttal": figure})
+    assert {each["status"] for each in session["result"]["figures"] if each["text"] in figure} == {
+        "unverified"
+    }
+    assert statuses(session) == ["disputed"]
+    text = run("report", session["id"]).stdout
+    assert text.index(gap) < text.index("## 结论")
+    debated = desk.research("--data", data, command="debate", judge={"confidence": "high"})["result"]
+    assert debated["confidence"] == "low" and "no_data" in [cap["reason"] for cap in debated["caps"]]
+
+
+def test_key_data_hold_no_growth_from_an_older_period(run):
+    (company,) = run("research", "609903", "--as-of", AS_OF, *RULES, "--json")["result"]["companies"]
+    assert {fact["period"] for fact in company["headline"]} == {"2024-9M", AS_OF}
+
+
+@pytest.mark.parametrize("status", [429, 500])
+def test_a_providers_bad_minute_loses_no_finished_call(desk, monkeypatch, status):
+    monkeypatch.setattr("agents.models.caller.Backoff", lambda waits: Backoff([0] * len(waits)))
+    tries = count(1)
+    session = desk.research(ruling=lambda _: {} if next(tries) > len(WAITS) else (status, "busy"))
+    assert sum(WAITS) > 60
+    assert (statuses(session), len(desk.prompts("analyst"))) == (["upheld"], 4)
+    assert {card["attempt"] for card in session["cards"]} == {1}
 
 
 def test_stale_bars_lead_the_report(run):

@@ -1,4 +1,5 @@
 import shutil
+import threading
 from datetime import date
 
 import pytest
@@ -8,6 +9,8 @@ from sqlmodel import SQLModel
 
 from agents.memory.records import Subject, Version
 from agents.plan import Outcome
+from storage.errors import Unavailable
+from storage.market.folder import FolderSource
 from storage.market.sources import SAMPLE
 from storage.tables import institute as tables
 from tests import engines
@@ -265,6 +268,27 @@ def test_calls_are_scored_once_and_dated_by_the_horizons_end(stored, desk, run):
     march = prompts_of(desk, MARCH)
     assert "你的记忆" in march and "事后的教训" not in march and "战绩：" not in march
     assert "事后的教训" in prompts_of(desk, score["exit"])
+
+
+def test_live_prices_are_fetched_by_a_card_and_a_source_that_is_down_is_named(desk, run, monkeypatch):
+    threads, down = [], []
+
+    class Live(FolderSource):
+        def prices(self, company):
+            threads.append(threading.current_thread())
+            if down:
+                raise Unavailable("连不上行情服务。", "The price feed cannot be reached.")
+            return super().prices(company)
+
+    monkeypatch.setattr("storage.market.sources.open_source", lambda *_: Live(SAMPLE))
+    desk.research("--data", "akshare", as_of=JANUARY)
+    down.append(True)
+    first, second = compact(desk, run), compact(desk, run)
+    assert [len(session["result"]["memories"]) for session in (first, second)] == [4, 0]
+    assert "连不上行情服务" in run("report", second["id"]).stdout
+    down.clear()
+    assert compact(desk, run)["result"]["scored"] == 4
+    assert threads and threading.current_thread() not in threads
 
 
 def test_the_archive_alone_brings_everything_back_in_any_order(stored, app, desk, run):
