@@ -5,9 +5,13 @@ Ours also writes its archive, to a folder. DBOS is timed at two polling interval
 """
 
 import multiprocessing
+import shutil
 import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from importlib.metadata import version
+from multiprocessing.synchronize import Semaphore
 from threading import Event
 
 from benchmarks.engine import pause, plan_of
@@ -15,9 +19,21 @@ from benchmarks.graphs import Graph, chain, fan_out
 from benchmarks.table import Row, median_seconds
 from tests.engines import toy_engine
 from tests.servers import Postgres, Redis
+from whiteboard.engine.change import Ready
 from whiteboard.worker import Broker
 
 LENGTH, WIDTH, REPEATS = 200, 500, 3
+SPAWN = multiprocessing.get_context("spawn")
+
+
+@contextmanager
+def running(target: Callable[..., None], *arguments: object) -> Iterator[None]:
+    (process := SPAWN.Process(target=target, args=arguments)).start()
+    try:
+        yield
+    finally:
+        process.kill()
+        process.join()
 
 
 def work(database_url: str, archive: str, broker_url: str) -> None:
@@ -31,21 +47,31 @@ def ours(database_url: str, broker_url: str) -> list[float]:
     with (
         tempfile.TemporaryDirectory() as archive,
         toy_engine(database_url, archive, dispatcher=Broker(broker_url)) as engine,
+        running(work, database_url, archive, broker_url),
     ):
-        worker = multiprocessing.get_context("spawn").Process(
-            target=work, args=(database_url, archive, broker_url)
-        )
-        worker.start()
 
         def run(graph: Graph) -> None:
             assert engine.wait(engine.open(plan_of(graph))).status == "completed"
 
-        try:
-            run(fan_out(20))
-            return [median_seconds(partial(run, graph), REPEATS) for graph in (chain(LENGTH), fan_out(WIDTH))]
-        finally:
-            worker.kill()
-            worker.join()
+        run(fan_out(20))
+        return [median_seconds(partial(run, graph), REPEATS) for graph in (chain(LENGTH), fan_out(WIDTH))]
+
+
+def acknowledge(broker_url: str, done: Semaphore) -> None:
+    Broker(broker_url).work(lambda _card_id: done.release(), 64, lambda: None)
+
+
+def celery_alone(broker_url: str) -> float:
+    broker, done = Broker(broker_url), SPAWN.Semaphore(0)
+
+    def run() -> None:
+        broker.announce([Ready(0, 0, "none")] * WIDTH)
+        for _ in range(WIDTH):
+            done.acquire()
+
+    with running(acknowledge, broker_url, done):
+        run()
+        return median_seconds(run, REPEATS)
 
 
 def dbos(database_url: str) -> list[float]:
@@ -90,9 +116,12 @@ def dbos(database_url: str) -> list[float]:
 
 
 def measure() -> list[Row]:
+    if not (shutil.which("redis-server") and shutil.which("postgres")):
+        return [Row("Celery against DBOS", "not run: redis-server and postgres are not on PATH")]
     with Postgres() as postgres, Redis() as redis:
         mine, theirs = ours(postgres.new_database(), redis.url), dbos(postgres.new_database())
-    return [
+        floor = celery_alone(redis.url)
+    rows = [
         Row(
             f"{name} empty cards, Celery and PostgreSQL",
             f"{own:.2f} s, {peer / own:.2f} times as fast as DBOS {version('dbos')} queues ({peer:.2f} s)",
@@ -101,3 +130,4 @@ def measure() -> list[Row]:
         )
         for name, own, peer in zip((f"Chain of {LENGTH}", f"Fan-out of {WIDTH}"), mine, theirs, strict=True)
     ]
+    return [*rows, Row(f"{WIDTH} empty tasks through Celery alone, with no database", f"{floor:.2f} s")]

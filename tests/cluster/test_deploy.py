@@ -62,11 +62,12 @@ def test_the_example_config_shows_the_defaults(home, monkeypatch):
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "deploy/systemd").iterdir()), ids=lambda path: path.name)
-def test_each_unit_runs_a_command_and_outwaits_a_call(path, run):
+def test_each_unit_runs_a_command_and_those_that_drain_outwait_a_call(path, run):
     unit = configparser.ConfigParser(interpolation=None)
     unit.read(path)
-    run(unit["Service"]["ExecStart"].split()[1], "--help")
-    assert unit["Service"].getint("TimeoutStopSec") > Settings.model_fields["call_seconds"].default
+    run(command := unit["Service"]["ExecStart"].split()[1], "--help")
+    if command in ("worker", "runner"):
+        assert unit["Service"].getint("TimeoutStopSec") > Settings.model_fields["call_seconds"].default
 
 
 def test_the_compose_commands_run_a_session_with_a_remote_runner(
