@@ -61,7 +61,8 @@ services:
 
   scheduler:
     <<: *whiteboard
-    command: [scheduler]
+    # It spends nothing until the operator turns the schedule on.
+    command: [scheduler, --standby]
 
   postgres:
     <<: *server

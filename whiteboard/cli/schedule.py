@@ -176,7 +176,13 @@ def show_status(limit: Limit = 20, offset: Offset = 0, lang: Language = None, as
 
 @commands.command()
 def scheduler(
-    model: ModelName = None, data: Data = None, lang: Language = None, as_json: Json = False
+    standby: Annotated[
+        bool, typer.Option("--standby", help="Leave it to `schedule on`, or the Topics page, to turn it on.")
+    ] = False,
+    model: ModelName = None,
+    data: Data = None,
+    lang: Language = None,
+    as_json: Json = False,
 ) -> None:
     """Turn the schedule on, unless it is paused, and run it until stopped."""
     with running(as_json, model=model, data=data, lang=lang) as app:
@@ -193,7 +199,7 @@ def scheduler(
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with ExitStack() as stack, suppress(KeyboardInterrupt):
             stack.callback(operations.start(app))
-            status = operations.turn_on(app, unless_paused=True)
+            status = operations.status(app) if standby else operations.turn_on(app, unless_paused=True)
             print_json(status) if as_json else print_status(app, status)
             sys.stdout.flush()
             app.engine.serve()

@@ -56,16 +56,16 @@ def test_turning_on_says_what_may_be_spent(run, monkeypatch):
     assert "3,000,000 tokens a day" in run("schedule", "on", "--lang", "en").stdout
 
 
-@pytest.mark.parametrize("paused", [False, True])
-def test_the_scheduler_process_turns_on_unless_paused_and_stops_cleanly(run, paused):
-    if paused:
+@pytest.mark.parametrize(("flags", "state"), [((), "on"), ((), "paused"), (("--standby",), "unset")])
+def test_the_scheduler_process_turns_on_unless_paused_or_on_standby_and_stops_cleanly(run, flags, state):
+    if state == "paused":
         run("schedule", "off")
-    command = [sys.executable, "-m", "whiteboard", "scheduler", "--model", "rules", "--json"]
+    command = [sys.executable, "-m", "whiteboard", "scheduler", "--model", "rules", "--json", *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         status = json.loads("".join(iter(process.stdout.readline, "}\n")) + "}")
         process.send_signal(signal.SIGTERM)
         assert process.wait(20) == 0
-    assert status["state"] == ("paused" if paused else "on")
+    assert status["state"] == state
 
 
 def test_a_scheduler_that_is_stopped_archives_the_calls_in_flight(run, desk):
