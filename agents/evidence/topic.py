@@ -129,7 +129,8 @@ def inherit(cues: Cues, topic: Topic, figures: bool, ratio: bool) -> None:
 def _look_back(cues: Cues, topic: Topic, figures: bool) -> None:
     """After 去年同期营收10亿元, the sentence's other levels are last year's too."""
     moved = "direction" in cues.said or "rate" in cues.said
-    if cues.whens or "latest" in cues.aspects or cues.said.get("link") == "turn":
+    elsewhen = any(when.dated or not topic.frame for when in cues.whens)
+    if elsewhen or "latest" in cues.aspects or cues.said.get("link") == "turn":
         topic.back_then = ()
     elif cues.earlier:
         opens = not (cues.relation or moved) and bool(cues.metrics or not figures)

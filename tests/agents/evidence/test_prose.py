@@ -94,3 +94,36 @@ def test_doubt_means_unverified(marked):
 def test_a_rows_heading_gives_its_unit(heading, cell):
     marked = f"|metric|2024Q3|\n|-|-|\n|revenue ({heading})|{cell}|"
     assert remarked(marked) == marked
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "## 2023年回顾\n- 前三季度营收：36.67亿元<?>\n- 上半年营收：20.47亿元<✓>",
+        "去年同期，公司三季度毛利率为30.4%<?>。",
+        "去年同期营收31.33亿元<✓>，净利润3.15亿元<✓>。",
+        "Two years ago, first-half revenue was RMB 2.42 billion<?>.",
+        "1月初股价只有21.16元<?>。",
+        "2024Q1至Q3营收12.44亿元<✗>。",
+    ],
+)
+def test_the_latest_figure_does_not_pass_for_another_times(marked):
+    assert remarked(marked) == marked
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "剔除一次性收益，2024Q3净利润为1.42亿元<?>。2024Q3营收12.44亿元<✓>。",
+        "2024Q3摊销前利润1.42亿元<?>。",
+        "分产品看，轴承表现突出，2024Q3收入12.44亿元<?>。",
+    ],
+)
+def test_the_reported_figure_does_not_pass_for_an_adjusted_one_or_a_part(marked):
+    assert remarked(marked) == marked
+
+
+def test_a_list_of_rises_and_falls_keeps_its_order():
+    marked = "期末应收账款和存货较年初分别增长45.5%<✓>和下降6.9%<✓>。"
+    assert remarked(marked) == marked
+    assert "✓" not in remarked("期末应收账款和存货较年初分别下降6.9%和增长45.5%。")
