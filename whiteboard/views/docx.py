@@ -61,7 +61,7 @@ def _add(file: File, block: Block) -> None:
         for item in block.items:
             _write(file.add_paragraph(style="List Bullet"), item)
     else:
-        table = file.add_table(0, len(block.headers), "Light Shading")
+        table = file.add_table(0, len(block.headers), "Light Shading Accent 1")
         rows = [block.headers, *block.rows]
         for column, width in zip(table.columns, _widths(rows), strict=True):
             column.width = Mm(width)
