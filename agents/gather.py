@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from agents import prompts
 from agents.brief import Brief
@@ -12,7 +13,7 @@ from agents.memory.recall import recall_all
 from agents.plan import Job, Outcome
 from storage.errors import Problem, Unavailable
 from storage.frozen import Frozen
-from storage.library.records import Passage
+from storage.library.records import SOURCES, Origin, Passage
 from storage.market import trend
 from storage.market.names import unmarked
 from storage.market.pack import usable_pack
@@ -103,12 +104,15 @@ def prefix(dossier: Dossier, brief: Brief, lang: Lang, *, whole: bool = True) ->
 def _found(desk: Desk, brief: Brief, packs: Sequence[Pack]) -> tuple[Passage, ...]:
     """Sources on the question and the companies, then a little past research."""
     codes = [pack.code for pack in packs]
-    queries = filter(None, (brief.question, *(pack.name for pack in packs)))
-    hits = dict.fromkeys(
-        hit for query in queries for hit in desk.shelf.search(query, brief.cutoff, codes, 12)
-    )
-    opinions = sorted((hit for hit in hits if hit.origin == "research"), key=lambda hit: hit.published)
-    sources = (hit for hit in hits if hit.origin != "research" and hit.document_id not in brief.documents)
+    queries = [query for query in (brief.question, *(pack.name for pack in packs)) if query]
+
+    def hits(*origins: Origin) -> dict[Passage, None]:
+        # Searched apart, or months of research on a stock would crowd out its announcements.
+        found = (desk.shelf.search(query, brief.cutoff, codes, 12, origins) for query in queries)
+        return dict.fromkeys(chain.from_iterable(found))
+
+    opinions = sorted(hits("research"), key=lambda hit: hit.published)
+    sources = (hit for hit in hits(*SOURCES) if hit.document_id not in brief.documents)
     return (*within(sources, FOUND), *within(reversed(opinions), OPINION, least=1))
 
 

@@ -7,7 +7,7 @@ from agents.brief import Brief
 from agents.desk import Desk
 from agents.dossier import Dossier
 from agents.findings import Reading
-from storage.library.records import Passage
+from storage.library.records import SOURCES, Passage
 from storage.market.metrics import describe
 from storage.market.periods import end_of
 from storage.market.records import Fact, Pack
@@ -75,9 +75,7 @@ def latest(pack: Pack, metric: str) -> Fact | None:
 
 
 def sources_on(desk: Desk, brief: Brief, dossier: Dossier, question: str) -> list[Passage]:
-    """Past research is left out, since an opinion answers no question and proves nothing."""
-    hits = desk.shelf.search(question, brief.cutoff, [pack.code for pack in dossier.packs], limit=8)
-    return [hit for hit in hits if hit.origin != "research"]
+    return desk.shelf.search(question, brief.cutoff, [pack.code for pack in dossier.packs], 8, SOURCES)
 
 
 def asks_about(metric: str, question: str) -> bool:

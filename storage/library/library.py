@@ -40,8 +40,17 @@ class Library:
         self._clock = clock
         self._resting_until = 0.0
 
-    def search(self, query: str, cutoff: Cutoff, codes: Sequence[str] = (), limit: int = 4) -> list[Passage]:
+    def search(
+        self,
+        query: str,
+        cutoff: Cutoff,
+        codes: Sequence[str] = (),
+        limit: int = 4,
+        origins: Sequence[Origin] = (),
+    ) -> list[Passage]:
         where = index.visible(cutoff, codes)
+        if origins:
+            where &= documents.c.origin.in_(origins)
         query = clean(query)
         by_meaning = self._if_it_works(lambda vectors: vectors.nearest(query, where)) if query else None
         with self._db.read() as connection:

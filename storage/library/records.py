@@ -8,6 +8,8 @@ from storage.frozen import Frozen
 from storage.market.records import Cutoff
 
 Origin = Literal["document", "announcement", "research"]
+# Past research is opinion: it answers no question, and proves nothing.
+SOURCES: tuple[Origin, ...] = ("document", "announcement")
 
 
 class Passage(Frozen):
@@ -37,7 +39,14 @@ class Entry(Frozen):
 class Shelf(Protocol):
     """The library, as handlers see it. Nothing later than the cut-off comes back."""
 
-    def search(self, query: str, cutoff: Cutoff, codes: Sequence[str] = (), limit: int = 4) -> list[Passage]:
+    def search(
+        self,
+        query: str,
+        cutoff: Cutoff,
+        codes: Sequence[str] = (),
+        limit: int = 4,
+        origins: Sequence[Origin] = (),
+    ) -> list[Passage]:
         """The passages that bear on `query`, best first, about `codes` or about no one company."""
 
     def read(self, document_id: str, cutoff: Cutoff) -> list[Passage]:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from storage.text import Lang
@@ -60,6 +61,7 @@ class Period(NamedTuple):
         return f"{self.year}年{zh}" if lang == "zh" else f"{en} {self.year}"
 
 
+@lru_cache(maxsize=4096)
 def parse(name: str) -> Period | None:
     """The period of this name, or None for an ISO date or anything else."""
     match = _NAME.fullmatch(name)
@@ -75,6 +77,7 @@ def year_to_date(day: date) -> Period:
     return Period(day.year, 1, quarter(day).last)
 
 
+@lru_cache(maxsize=4096)
 def end_of(name: str) -> date:
     """The last day of a fact's period, whether that is a named period or an ISO date."""
     period = parse(name)

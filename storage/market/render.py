@@ -239,11 +239,9 @@ def _relevance(metric: str, question: str) -> int:
         return 0
 
     def asked(word: str) -> bool:
-        return bool(
-            re.search(rf"(?<![a-z]){re.escape(word.lower())}", question)
-            if word.isascii()
-            else word.lower() in question
-        )
+        if (word := word.lower()) not in question:
+            return False
+        return not word.isascii() or bool(re.search(rf"(?<![a-z]){re.escape(word)}", question))
 
     stem = METRICS.get(metric) or METRICS[metric.rpartition("_")[0]]
     # "open", "high" and "low" are mostly adjectives.

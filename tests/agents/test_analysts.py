@@ -1,11 +1,14 @@
 import json
+from datetime import date
 from itertools import count
 
 import pytest
 
 from tests.scripted import MODEL
-from tests.sessions import REFUSED, RIGHT, WRONG, ask, cards
+from tests.sessions import REFUSED, RIGHT, STOCK, WRONG, ask, cards
 from tests.talkative import DESKS, QUESTIONS, Talkative
+from whiteboard.app import App
+from whiteboard.settings import load
 
 
 def first_only(reply):
@@ -71,6 +74,15 @@ def test_a_follow_up_reads_facts_and_passages_that_the_prefix_lacks(desk):
         assert news in task
         assert news not in prefix
     assert not leads(session)
+
+
+def test_months_of_past_research_do_not_crowd_out_the_announcement(desk):
+    question = "信用期延长对应收账款回款的影响？"
+    with App(load()) as app:
+        for n in range(30):
+            app.library.add_text("示例精工", f"{question}第{n}次", "research", date(2025, 1, 2), [STOCK])
+    desk.research(analyst=ask(question))
+    assert "由三个月延长至六个月" in desk.prompts("followup")[0]
 
 
 def test_requests_that_cannot_run_are_shown_and_cost_nothing(desk):
