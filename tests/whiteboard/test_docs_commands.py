@@ -58,18 +58,18 @@ def test_a_stated_date_wins_and_otherwise_the_later_of_name_and_dateline(run, no
 def test_a_pinned_document_after_the_cutoff_stays_out(app, note):
     for file in (note("2024-05-07.txt"), Path(f"{note()}@2024-05-07"), Upload("a.md", b"text", "2024-05-07")):
         with pytest.raises(AfterCutoff, match="2024-05-07"):
-            pin(app, file, CUTOFF, [])
+            pin(app, file, CUTOFF, [], [])
     assert app.library.list() == []
 
 
 def test_renaming_a_later_document_does_not_let_it_in(app, note, run):
     run("docs", "add", note(), "--date", "2024-05-07")
     with pytest.raises(AfterCutoff):
-        pin(app, note("copy.txt"), CUTOFF, [])
+        pin(app, note("copy.txt"), CUTOFF, [], [])
 
 
 def test_an_undated_pin_is_labelled_and_never_found_from_the_past(app, note):
-    (passage,) = app.library.read(pin(app, note(), CUTOFF, ["600001"]), CUTOFF)
+    (passage,) = app.library.read(pin(app, note(), CUTOFF, ["600001"], []), CUTOFF)
     assert (passage.text, passage.undated, passage.published) == (PLEDGE, True, CUTOFF.day)
     assert "undated" in passage.title
     assert app.library.search("质押", CUTOFF) == []

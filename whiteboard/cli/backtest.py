@@ -80,7 +80,7 @@ def _agree(app: "App", estimate: "Estimate", *, ask: bool) -> None:
 
 
 def _save(app: "App", session_id: str, folder: Path) -> None:
-    from whiteboard.operations.backtest_files import backtest_files
+    from whiteboard.operations.reports import backtest_files
 
     if files := backtest_files(app, session_id):
         _write(folder, files)

@@ -31,9 +31,11 @@ def running(as_json: bool, **flags: object) -> Iterator["App"]:
         with App(settings) as app:
             yield app
     except Problem as problem:
-        print(printable(problem.text[lang]), file=sys.stderr)
+        # A file's name may hold bytes that are not UTF-8.
+        cause = problem.text[lang].encode(errors="replace").decode()
+        print(printable(cause), file=sys.stderr)
         if as_json:
-            print_json({"error": problem.text[lang]})
+            print_json({"error": cause})
         raise typer.Exit(2 if isinstance(problem, BadInput) else 1) from None
 
 

@@ -53,10 +53,8 @@ def show(
 def report(
     session: Annotated[str, typer.Argument(metavar="SESSION")],
     format: Annotated[
-        Literal["md", "html", "docx", "json", "csv", "charts"] | None,
-        typer.Option(
-            help="By default, that of the output file's ending, or else md. csv and charts are a backtest's."
-        ),
+        Literal["md", "html", "docx", "json", "csv"] | None,
+        typer.Option(help="By default, that of the output file's ending, or else md. csv is a backtest's."),
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file.")] = None,
     lang: Language = None,

@@ -12,6 +12,7 @@ from storage.frozen import Frozen
 from storage.market.cutoff import parse_cutoff
 from storage.market.names import resolve
 from storage.market.stock_list import read_stock_list
+from storage.text import Text
 from whiteboard.app import App
 from whiteboard.engine.records import NewSession, Priority
 from whiteboard.flows.backtest.plan import backtest_plan
@@ -28,6 +29,8 @@ PROMPTS = {"bull": (3300, 4300, 5300), "bear": (3300, 4300, 5300), "judge": (630
 REPLY = 550
 # Tokenizers differ, and some replies are repaired.
 MARGIN = 2
+
+_TITLE = Text(zh="{name}：{stocks} 只股票 × {dates} 个日期", en="{name}: {stocks} stocks × {dates} dates")
 
 
 class Estimate(Frozen):
@@ -72,7 +75,7 @@ def plan(
     design = Design(horizon=horizon, masked=mask)
     cards = backtest_plan(companies, days, design, lang, single=brief.model_for("judge") != RULES)
     estimate = _estimate(app, brief, len(companies), days)
-    title = f"{name[:100]} {len(companies)} × {len(days)}"
+    title = _TITLE[lang].format(name=name[:100], stocks=len(companies), dates=len(days))
     session = new_session(app, "backtest", brief, cards, Priority.BACKTEST).model_copy(
         update={"title": title}
     )

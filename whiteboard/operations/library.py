@@ -40,9 +40,7 @@ class Added(Entry):
 Pinned = Path | Upload | Entry
 
 
-def pin(
-    app: App, file: Pinned, cutoff: Cutoff, codes: Sequence[str], warnings: list[Text] | None = None
-) -> str:
+def pin(app: App, file: Pinned, cutoff: Cutoff, codes: Sequence[str], warnings: list[Text]) -> str:
     """Keep a document for a session and return its id. An undated one is taken on the operator's word.
 
     What could not be read of it is added to `warnings`.
@@ -60,8 +58,7 @@ def pin(
         # The library may know a date for this text that the file does not show.
         entry = app.library.add(document, codes, redate=stated)
         if entry.undated or cutoff.admits(entry.published):
-            if warnings is not None:
-                warnings += document.warnings
+            warnings += document.warnings
             return entry.id
         published = entry.published
     raise AfterCutoff(

@@ -6,7 +6,7 @@ from dataclasses import replace
 import sqlalchemy as sa
 from pydantic_core import to_json
 
-from storage.errors import Problem
+from storage.errors import BadInput, Problem
 from storage.market import trend
 from storage.tables.sessions import sessions
 from whiteboard.app import App
@@ -16,8 +16,8 @@ from whiteboard.flows.backtest.records import BacktestResult
 from whiteboard.flows.debate import DebateResult
 from whiteboard.flows.result import Result
 from whiteboard.operations.ask import answers
-from whiteboard.operations.backtest_files import backtest_file
 from whiteboard.operations.watchlist import outdated
+from whiteboard.views.backtest import to_csv
 from whiteboard.views.changes import changes
 from whiteboard.views.charts import backtest_charts
 from whiteboard.views.document import Block, Document, Heading, Label, Paragraph
@@ -91,8 +91,8 @@ def latest_on(app: App, codes: Sequence[str]) -> dict[str, SessionSummary]:
 def export(app: App, session_id: str, format: str) -> bytes:
     session = app.board.session(session_id)
     document = report_of(app, session)
-    if format in ("csv", "charts"):
-        return backtest_file(session, format, app.settings.lang)
+    if format == "csv":
+        return _samples(session)
     if format == "json":
         mark = outdated(app, [session.id]).get(session.id)
         return to_json({**dict(session), "outdated": mark} if mark else session, indent=2) + b"\n"
@@ -104,6 +104,26 @@ def export(app: App, session_id: str, format: str) -> bytes:
 
         return to_docx(document)
     return to_markdown(document).encode()
+
+
+def backtest_files(app: App, session_id: str) -> dict[str, bytes]:
+    """By file name. There are none until the session has a result."""
+    if (result := app.board.session(session_id).result) is None:
+        return {}
+    return {
+        "samples.csv": export(app, session_id, "csv"),
+        "charts.html": export(app, session_id, "html"),
+        "result.json": to_json(result, indent=2) + b"\n",
+    }
+
+
+def _samples(session: SessionView) -> bytes:
+    if session.kind != "backtest":
+        raise BadInput(
+            f"只有回测可以导出为 csv，而 {session.id} 不是回测。",
+            f"Only a backtest can be saved as csv, and {session.id} is not one.",
+        )
+    return to_csv(BacktestResult.model_validate(session.result))
 
 
 def _result(session: SessionView) -> Result | DebateResult:
@@ -121,12 +141,13 @@ def _trends(app: App, session: SessionView) -> tuple[trend.Trend, ...]:
 def _changed(app: App, session: SessionView) -> list[Block]:
     """Against the last report before this one. A later cut-off is not "before", whenever it was run."""
     kinds = next((kinds for kinds in _ALIKE if session.kind in kinds), None)
-    if not (kinds and session.subject.code):
+    # What a partial report lacks may only be what it never reached.
+    if not (kinds and session.subject.code) or session.status == "partial":
         return []
     query = sa.select(sessions.c.id).where(
         sessions.c.code == session.subject.code,
         sessions.c.kind.in_(kinds),
-        sessions.c.status.not_in(("failed", "cancelled")),
+        sessions.c.status.not_in(("partial", "failed", "cancelled")),
         sessions.c.as_of <= session.as_of,
         sessions.c.created_at < session.created_at,
     )

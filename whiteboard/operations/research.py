@@ -13,6 +13,7 @@ from storage.market.cutoff import parse_cutoff
 from storage.market.names import looks_like_stock, mentioned, resolve, tidy, unmarked
 from storage.market.records import Cutoff
 from storage.market.sources import DEMO_AS_OF, DEMO_CODE
+from storage.text import Text
 from whiteboard.app import App
 from whiteboard.engine.change import Change
 from whiteboard.engine.records import Limits, NewSession, Priority, Subject
@@ -232,10 +233,11 @@ def _question(text: str) -> str:
 
 
 def _with_documents(app: App, brief: Brief, docs: Sequence[Pinned]) -> Brief:
-    documents, left_out = list(brief.documents), []
+    documents, codes = list(brief.documents), [company.code for company in brief.companies]
+    left_out: list[Text] = []
     for doc in docs:
         try:
-            documents.append(pin(app, doc, brief.cutoff, [company.code for company in brief.companies]))
+            documents.append(pin(app, doc, brief.cutoff, codes, left_out))
         except AfterCutoff as late:
             left_out.append(late.text)
     return brief.model_copy(

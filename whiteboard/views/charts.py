@@ -1,6 +1,5 @@
-"""A backtest's charts, as plotly figures in plain dicts, and a page of them that needs no network."""
+"""A backtest's charts, as plotly figures in plain dicts."""
 
-import json
 from collections.abc import Mapping
 from html import escape
 from importlib.metadata import distribution
@@ -10,9 +9,8 @@ from typing import Any
 from agents.stances import STANCES
 from committee.debate.records import CONFIDENCES
 from storage.text import Lang
-from whiteboard.flows.backtest.findings import caveats, conclusion
 from whiteboard.flows.backtest.records import BacktestResult, Tally
-from whiteboard.views.backtest import methods, title
+from whiteboard.views.backtest import methods
 from whiteboard.views.wording import words_of
 
 Figure = dict[str, Any]
@@ -21,31 +19,6 @@ Figure = dict[str, Any]
 UP, DOWN, MAIN, MUTED = "#c62828", "#2e7d32", "#1f4e79", "#9aa5b1"
 # Inside a bar, a label would be lost against one theme's colours.
 _LABELLED = {"textposition": "outside", "cliponaxis": False}
-
-_PAGE = """<!doctype html>
-<html lang="{lang}">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{title}</title>
-<style>
-body {{ font: 15px/1.6 system-ui, sans-serif; max-width: 1200px; margin: 2rem auto; padding: 0 1rem }}
-#charts {{ display: grid; gap: 1rem; grid-template-columns: repeat(auto-fit, minmax(min(100%, 480px), 1fr)) }}
-#charts > div {{ height: 360px; min-width: 0 }}
-</style>
-<h1>{title}</h1>
-<p><strong>{conclusion}</strong></p>
-<p>{method}</p>
-<div id="charts">{slots}</div>
-<h2>{caveats_title}</h2>
-<ul>{caveats}</ul>
-<script>{plotly}</script>
-<script>
-const slots = document.querySelectorAll("#charts > div");
-const config = {{responsive: true, displayModeBar: false}};
-{figures}.forEach((figure, n) => Plotly.newPlot(slots[n], {{...figure, config}}));
-</script>
-</html>
-"""
 
 
 def plotly_script() -> Path:
@@ -66,22 +39,6 @@ def backtest_charts(result: BacktestResult, lang: Lang) -> list[Figure]:
         _hit_rates(words["by_date"], {str(day): tally for day, tally in result.by_date.items()}, words),
         _samples(result, lang),
     ]
-
-
-def charts_page(result: BacktestResult, lang: Lang) -> bytes:
-    words, figures = words_of("backtest", lang), backtest_charts(result, lang)
-    return _PAGE.format(
-        lang=lang,
-        title=escape(title(result, lang)),
-        conclusion=escape(conclusion(result.finding, result.debate, lang)),
-        method=escape(words["method"].format(horizon=result.horizon, periods=result.periods)),
-        slots="<div></div>" * len(figures),
-        caveats_title=escape(words["caveats"]),
-        caveats="".join(f"<li>{escape(caveat)}</li>" for caveat in caveats(result.masked, lang)),
-        plotly=plotly_script().read_text(encoding="utf-8"),
-        # No text can then close the script element.
-        figures=json.dumps(figures).replace("<", "\\u003c"),
-    ).encode()
 
 
 def _figure(heading: str, traces: list[Figure], axis: Figure | None = None, **layout: object) -> Figure:

@@ -74,7 +74,7 @@ def test_every_sample_is_accounted_for_and_the_files_are_written(run, backtest, 
             str(result["samples"][1]["return"]),
             "",
         ]
-    assert b"Plotly.newPlot" in (out / "charts.html").read_bytes()
+    assert b"Plotly.react" in (out / "charts.html").read_bytes()
     run("report", session["id"], "-o", tmp_path / "again.csv")
     assert (tmp_path / "again.csv").read_bytes() == (out / "samples.csv").read_bytes()
     assert run("tickets", "--json") == []

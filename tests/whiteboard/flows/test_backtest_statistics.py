@@ -7,7 +7,9 @@ from whiteboard.flows.backtest.records import Design, Sample
 from whiteboard.flows.backtest.statistics import interval, periods_of
 from whiteboard.flows.backtest.summary import summary
 from whiteboard.views.backtest import to_csv
-from whiteboard.views.charts import DOWN, UP, backtest_charts, charts_page
+from whiteboard.views.charts import DOWN, UP, backtest_charts
+from whiteboard.views.document import Document
+from whiteboard.views.html.render import Exhibits, to_html
 
 DESIGN = Design(horizon=60, masked=True)
 
@@ -88,6 +90,8 @@ def test_names_stay_text_in_the_csv_and_the_charts():
     text = to_csv(result).decode("utf-8-sig")
     assert f",'{name}," in text
     assert ",-0.2," in text
-    assert b"<img src=x" not in charts_page(result, "zh")
+    assert b"<img src=x" not in to_html(
+        Document("", []), Exhibits(charts=backtest_charts(result, "zh")), "zh"
+    )
     colours = backtest_charts(result, "zh")[1]["data"][0]["marker"]["color"]
     assert (colours[0], colours[-1]) == (UP, DOWN)

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from storage.market.trend import Trend
-from tests.sessions import AS_OF, STOCK
+from tests.sessions import AS_OF, REFUSED, STOCK
 from whiteboard.views.charts import DOWN, UP
 from whiteboard.views.document import Bullets, Document, Evidence, Heading, Label, Paragraph, Table
 from whiteboard.views.docx import to_docx
@@ -140,3 +140,11 @@ def test_a_missing_quarter_leaves_a_gap_and_labels_stay_a_year_apart():
     axis = chart["layout"]["xaxis"]
     assert axis["categoryarray"][-4:] == ["2023Q3", "2023Q4", "2024Q1", "2024Q2"]
     assert axis["tickvals"] == ["2024Q2", "2023Q2"]
+
+
+def test_a_partial_report_is_compared_with_none(desk, run):
+    desk.research()
+    partial, later = desk.research(ruling=REFUSED, code=1), desk.research()
+    assert "Since the last report" not in run("report", partial["id"], "--lang", "en").stdout
+    text = run("report", later["id"], "--lang", "en").stdout
+    assert "Since the last report" in text and partial["id"] not in text
