@@ -7,9 +7,9 @@ from typing import NamedTuple
 from agents.findings import Reading
 from agents.lookup import asks_about, latest
 from agents.roster import Analyst
+from storage.market.amounts import format_value
 from storage.market.metrics import label
 from storage.market.records import Fact, Pack, Signal
-from storage.market.render import format_value
 from storage.text import Lang, Text
 
 MOST_SIGNALS = 3

@@ -15,7 +15,7 @@ from storage.errors import Problem, Unavailable
 from storage.frozen import Frozen
 from storage.library.records import SOURCES, Origin, Passage
 from storage.market import trend
-from storage.market.names import unmarked
+from storage.market.names import listed_names
 from storage.market.pack import usable_pack
 from storage.market.records import Company, Pack
 from storage.market.render import render
@@ -70,7 +70,7 @@ def gather(desk: Desk, job: Job) -> Outcome:
             "Name a company in it, or pin a file with --doc.",
         )
 
-    listed = frozenset(unmarked(company.name) for company in desk.source(brief.data).companies())
+    listed = listed_names(desk.source(brief.data))
     dossier = Dossier(lang=lang, listed=listed, packs=packs, skipped=skipped, pinned=pinned, found=found)
     if brief.question:
         dossier = dossier.model_copy(update={"question": dossier.check(brief.question, job.card_id)})

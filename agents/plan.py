@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from threading import Event
-from typing import Literal, Protocol
+from typing import ClassVar, Literal, Protocol
 
 from pydantic import JsonValue
 
@@ -51,6 +51,16 @@ class Record(Frozen):
 
     kind: str
     data: dict[str, JsonValue]
+
+
+class Filing(Frozen):
+    """A typed record."""
+
+    KIND: ClassVar[str]
+
+    @property
+    def record(self) -> Record:
+        return Record(kind=self.KIND, data=self.model_dump(mode="json"))
 
 
 @dataclass(frozen=True)

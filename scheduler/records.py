@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import computed_field
 
-from agents.plan import Record
+from agents.plan import Filing
 from storage.frozen import Frozen
 
 Origin = Literal["operator", "lead", "disputed", "watchlist"]
@@ -28,13 +28,11 @@ class Pitch(Frozen):
     priority: int
 
 
-class Pitches(Frozen):
+class Pitches(Filing):
     """What a finished session would have researched next, best first."""
 
+    KIND = "pitches"
     pitches: tuple[Pitch, ...]
-
-    def record(self) -> Record:
-        return Record(kind="pitches", data=self.model_dump(mode="json"))
 
 
 class Topic(Pitch):

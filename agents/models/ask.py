@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from agents.models.gateway import Gateway
     from storage.library.records import Embedder
 
-__all__ = ["Caller", "Models"]
 
 PROBE_SECONDS = 60
 # The most that Qwen takes in one request, and the least of any provider.

@@ -33,6 +33,10 @@ def unmarked(name: str) -> str:
     return _MARKS.sub("", tidy(name)) or name
 
 
+def listed_names(source: Source) -> frozenset[str]:
+    return frozenset(unmarked(company.name) for company in source.companies())
+
+
 def _key(text: str) -> str:
     return tidy(text).upper()
 

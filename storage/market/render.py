@@ -11,8 +11,6 @@ from storage.market.metrics import METRICS, describe, label
 from storage.market.records import Fact, Pack
 from storage.text import Lang, Text
 
-__all__ = ["format_value", "further_facts", "render"]
-
 LIMIT = 3900
 FURTHER_LIMIT = 1500
 

@@ -33,7 +33,7 @@ def kill_at(point):
 if __name__ == "__main__":
     import alembic.command  # noqa: F401
 
-    import whiteboard.cli.live
+    import whiteboard.cli.follow
     import whiteboard.handlers  # noqa: F401
 
     load()

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from whiteboard.cli.console import printable, running
+from whiteboard.cli.console import running
 from whiteboard.cli.debate import BearModel, BullModel, JudgeModel, model_flags
 from whiteboard.cli.options import Data, Json, Language, MaxCost, MaxTokens, ModelName
+from whiteboard.views.printable import printable
 
 if TYPE_CHECKING:
     from whiteboard.app import App
@@ -44,7 +45,7 @@ def backtest(
     """Debate stocks on past dates, and score the verdicts against what happened next."""
     models = model_flags(model, bull_model, bear_model, judge_model)
     with running(as_json, data=data, lang=lang, max_tokens=max_tokens, max_cost=max_cost, **models) as app:
-        from whiteboard.cli.live import follow
+        from whiteboard.cli.follow import follow
         from whiteboard.operations import backtest as operations
 
         planned = operations.plan(app, stocks, ",".join(dates), horizon, mask=not no_mask)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from whiteboard.cli.console import print_json, print_table, printable, running
+from whiteboard.cli.console import print_json, print_table, running
 from whiteboard.cli.data import show_progress
 from whiteboard.cli.options import AsOf, Data, Json, Language
+from whiteboard.views.printable import printable
 
 if TYPE_CHECKING:
     from agents.evidence.records import Checked, Figure

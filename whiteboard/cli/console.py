@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from whiteboard.views.printable import printable
+
 if TYPE_CHECKING:
     from rich.console import Console
 
     from whiteboard.app import App
-
-# Control characters in untrusted text could otherwise drive the terminal.
-_CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)])
 
 
 @contextmanager
@@ -44,10 +43,6 @@ def print_json(value: object) -> None:
 
     sys.stdout.buffer.write(to_json(value, indent=2, inf_nan_mode="null") + b"\n")
     sys.stdout.flush()
-
-
-def printable(text: str) -> str:
-    return text.translate(_CONTROLS)
 
 
 def terminal(*, stderr: bool = False) -> "Console":

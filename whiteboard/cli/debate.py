@@ -43,7 +43,7 @@ def debate(
     """Have a bull and a bear argue over a stock, and a judge rule on the checked record."""
     models = model_flags(model, bull_model, bear_model, judge_model)
     with running(as_json, data=data, lang=lang, max_tokens=max_tokens, max_cost=max_cost, **models) as app:
-        from whiteboard.cli.live import follow
+        from whiteboard.cli.follow import follow
         from whiteboard.operations import debate as operations
 
         opened = operations.debate(

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from whiteboard.cli.console import print_json, print_table, printable, running
+from whiteboard.cli.console import print_json, print_table, running
 from whiteboard.cli.options import AsOf, Data, Json, Language
+from whiteboard.views.printable import printable
 
 if TYPE_CHECKING:
     from storage.library.records import Entry

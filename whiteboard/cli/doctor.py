@@ -4,8 +4,9 @@ import sys
 
 import typer
 
-from whiteboard.cli.console import print_json, printable, running
+from whiteboard.cli.console import print_json, running
 from whiteboard.cli.options import Data, Json, Language, ModelName
+from whiteboard.views.printable import printable
 
 commands = typer.Typer()
 

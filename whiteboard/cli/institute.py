@@ -111,7 +111,7 @@ def compact(
     """Score the calls that are due, and have each analyst with something new revise its memory."""
     with running(as_json, model=model, data=data, lang=lang, max_tokens=max_tokens, max_cost=max_cost) as app:
         from storage.text import Text
-        from whiteboard.cli.live import follow
+        from whiteboard.cli.follow import follow
         from whiteboard.operations import memory as operations
 
         if session := operations.compact(app):
@@ -179,7 +179,7 @@ def ask(
 ) -> None:
     """Ask a finished session a question. The answer uses its evidence, and is checked."""
     with running(as_json, lang=lang, max_tokens=max_tokens, max_cost=max_cost) as app:
-        from whiteboard.cli.live import follow_question
+        from whiteboard.cli.follow import follow_question
         from whiteboard.operations import ask as operations
 
         follow_question(

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 from agents.memory.records import Letter
 from agents.stances import HORIZON, STANCES
 from storage.text import Lang, Text
-from whiteboard.cli.console import print_table, printable, terminal
+from whiteboard.cli.console import print_table, terminal
 from whiteboard.engine.ids import session_of
 from whiteboard.institute.records import VERDICTS, Page, Ticket
 from whiteboard.institute.tickets import KINDS
 from whiteboard.views import institute as views
 from whiteboard.views.document import Block, Bullets, Document, Heading, Label, Line, Paragraph
+from whiteboard.views.printable import printable
 from whiteboard.views.terminal import to_terminal
 
 if TYPE_CHECKING:

@@ -23,7 +23,7 @@ def retry(
 ) -> None:
     """Run a failed card again, or all of a session's, reusing finished calls."""
     with running(as_json, lang=lang, max_tokens=max_tokens, max_cost=max_cost) as app:
-        from whiteboard.cli.live import follow
+        from whiteboard.cli.follow import follow
         from whiteboard.operations import repair
 
         follow(app, repair.retry(app, some_id, model, max_tokens, max_cost), as_json)
@@ -35,7 +35,7 @@ def resume(
 ) -> None:
     """Continue an interrupted session, with the settings it began with."""
     with running(as_json, lang=lang) as app:
-        from whiteboard.cli.live import follow
+        from whiteboard.cli.follow import follow
         from whiteboard.operations import repair
 
         follow(app, repair.resume(app, session), as_json)

@@ -21,7 +21,7 @@ def _watched(as_json: bool) -> bool | None:
 def demo(lang: Language = None, as_json: Json = False) -> None:
     """Research a fictional company with the rules model. Needs no key or network."""
     with running(as_json, lang=lang) as app:
-        from whiteboard.cli.live import follow
+        from whiteboard.cli.follow import follow
         from whiteboard.operations import research as operations
 
         follow(app, operations.demo(app), as_json)
@@ -44,7 +44,7 @@ def research(
     """Have analysts study a stock or a question, and the committee challenge what they agree on."""
     limits = {"max_depth": max_depth, "max_tokens": max_tokens, "max_cost": max_cost}
     with running(as_json, model=model, data=data, lang=lang, stream=_watched(as_json), **limits) as app:
-        from whiteboard.cli.live import follow
+        from whiteboard.cli.follow import follow
         from whiteboard.operations import research as operations
 
         follow(app, operations.research(app, subject, question, as_of, doc or ()), as_json)
@@ -70,7 +70,7 @@ def committee(
     """Put a stock, a motion or an earlier session before the devil's advocate."""
     limits = {"max_tokens": max_tokens, "max_cost": max_cost}
     with running(as_json, model=model, data=data, lang=lang, stream=_watched(as_json), **limits) as app:
-        from whiteboard.cli.live import follow
+        from whiteboard.cli.follow import follow
         from whiteboard.operations import research as operations
 
         if session:

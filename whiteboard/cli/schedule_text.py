@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 from scheduler.records import Tick, Topic, Watch
 from storage.text import Lang, Text
 from whiteboard.app import App
-from whiteboard.cli.console import print_table, printable
+from whiteboard.cli.console import print_table
 from whiteboard.notify.records import Delivery
 from whiteboard.views.board import moment
+from whiteboard.views.printable import printable
 from whiteboard.views.schedule import ORIGINS, REASONS, SWITCH, TOPIC_STATES, allowance_text
 
 if TYPE_CHECKING:

@@ -25,7 +25,7 @@ def sessions(
         if as_json:
             print_json(found)
         else:
-            from whiteboard.cli.listing import print_sessions
+            from whiteboard.cli.sessions_text import print_sessions
 
             print_sessions(app, found, more=offset + limit if len(found) == limit else None)
 
@@ -39,12 +39,12 @@ def show(
     """Show a session's cards, or a card's exact prompts and replies."""
     with running(as_json, lang=lang) as app:
         from whiteboard.engine.ids import is_card
-        from whiteboard.operations.sessions import Workspace, workspace
+        from whiteboard.operations.workspaces import Workspace, workspace
 
         found = workspace(app, some_id) if is_card(some_id) else app.board.session(some_id)
         if as_json:
             return print_json(found)
-        from whiteboard.cli.listing import print_session, print_workspace
+        from whiteboard.cli.sessions_text import print_session, print_workspace
 
         return print_workspace(app, found) if isinstance(found, Workspace) else print_session(app, found)
 
@@ -62,6 +62,6 @@ def report(
 ) -> None:
     """Print or save a session's report."""
     with running(as_json, lang=lang) as app:
-        from whiteboard.cli.listing import write_report
+        from whiteboard.cli.sessions_text import write_report
 
         write_report(app, session, format, output, as_json)

@@ -24,7 +24,7 @@ def pitches(brief: Brief, result: Result) -> list[Record]:
         *(_pitch(result, "disputed", said) for said in doubts if _sound(said)),
         *(_pitch(result, "lead", said) for said in leads if _sound(said)),
     ]
-    return [Pitches(pitches=tuple(found[:MOST])).record()] if found else []
+    return [Pitches(pitches=tuple(found[:MOST])).record] if found else []
 
 
 def _sound(said: Said) -> bool:

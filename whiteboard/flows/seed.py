@@ -12,7 +12,7 @@ from agents.desk import Desk
 from agents.dossier import Dossier, delivered
 from agents.findings import says_something
 from agents.gather import Seat, prefix
-from agents.plan import CardSpec, Job, Outcome, Plan, Record
+from agents.plan import CardSpec, Filing, Job, Outcome, Plan
 from agents.replies import one_of, shaped, words
 from agents.speaker import Speaker
 from storage.errors import Problem
@@ -41,9 +41,10 @@ class Choice(Frozen):
     question: str = ""
 
 
-class Chosen(Frozen):
+class Chosen(Filing):
     """The session's subject, which its row learns when the seed card commits."""
 
+    KIND = "subject"
     code: str
     name: str
     title: str
@@ -95,7 +96,7 @@ def choose(desk: Desk, job: Job) -> Outcome:
     name = tidy(company.name)
     chosen = Chosen(code=company.code, name=name, title=" ".join([name, company.code, *question.split()]))
     outcome = delivered(chosen, chosen.title, study(PACK, seats, lang, [company]))
-    return replace(outcome, records=[Record(kind="subject", data=chosen.model_dump())])
+    return replace(outcome, records=[chosen.record])
 
 
 def _drawn(companies: Sequence[Company], draw: Draw) -> list[Company]:

@@ -1,10 +1,10 @@
 """Calls and tickets, and the records in which cards commit them. No database code."""
 
 from datetime import date, datetime
-from typing import ClassVar, Generic, Literal, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from agents.memory.records import Letter, Subject, Version
-from agents.plan import Record
+from agents.plan import Filing
 from agents.stances import DIRECTION, Stance
 from storage.frozen import Frozen
 from storage.text import Text
@@ -87,16 +87,6 @@ class Ticket(Raised):
     opened_at: datetime
     note: str | None
     resolved_at: datetime | None
-
-
-class Filing(Frozen):
-    """Something that commits with a card."""
-
-    KIND: ClassVar[str]
-
-    @property
-    def record(self) -> Record:
-        return Record(kind=self.KIND, data=self.model_dump(mode="json"))
 
 
 class Posted(Filing):

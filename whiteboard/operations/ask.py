@@ -12,6 +12,7 @@ from whiteboard.engine.records import SessionView
 from whiteboard.engine.telemetry import clip
 from whiteboard.flows.ask import KIND, STAGE, Answered, Inquiry
 from whiteboard.operations.analysts import analyst_named
+from whiteboard.operations.workspaces import pack_card_of
 
 # A card's parameters live in its row.
 QUESTION_BYTES = 3000
@@ -38,8 +39,8 @@ def ask(
             f"只能向研究、委员会或辩论会话提问，而 {session.id} 是 {session.kind}。",
             f"Only research, a committee or a debate takes questions, and {session.id} is a {session.kind}.",
         )
-    packs = [card for card in session.cards if card.kind == "pack" and card.status == "completed"]
-    if session.result is None or not packs:
+    pack = pack_card_of(session.cards)
+    if session.result is None or not pack:
         raise BadInput(
             f"会话 {session.id} 还没有结果可供提问。whiteboard show {session.id} 可查看它的卡片。",
             f"Session {session.id} has no result yet. `whiteboard show {session.id}` lists its cards.",
@@ -63,7 +64,7 @@ def ask(
         title=question,
         analyst=who,
         params=inquiry.model_dump(),
-        needs=(ids.key_of(packs[-1].id), result),
+        needs=(ids.key_of(pack.id), result),
         stage=STAGE,
     )
     card_id = ids.card_id(session.id, card.key)

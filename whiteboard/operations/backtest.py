@@ -17,8 +17,7 @@ from whiteboard.app import App
 from whiteboard.engine.records import NewSession, Priority
 from whiteboard.flows.backtest.plan import backtest_plan
 from whiteboard.flows.backtest.records import Design
-from whiteboard.operations.debate import budget, with_budget
-from whiteboard.operations.research import brief_for, new_session
+from whiteboard.operations.briefs import brief_for, budget, new_session, with_budget
 
 HORIZON = 60
 LONGEST_HORIZON = 1250

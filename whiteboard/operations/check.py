@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from whiteboard.app import App
 
 MOST_CHARACTERS = 2_000_000
+# Far more than any note, and little enough that no one request occupies the server.
+LONGEST_NOTE = 200_000
 
 
 def read_packs(path: Path) -> list[Pack]:
@@ -108,14 +110,22 @@ def check_notes(
         cutoff = Cutoff(day=min(each.as_of for each in packs))
     else:
         from storage.market.cutoff import parse_cutoff
-        from storage.market.names import resolve, unmarked
+        from storage.market.names import listed_names, resolve
         from storage.market.pack import load_pack
 
         cutoff, source = parse_cutoff(as_of), app.source()
         packs = [load_pack(source, resolve(source, stock or ""), cutoff, progress)]
-        names = frozenset(unmarked(company.name) for company in source.companies())
+        names = listed_names(source)
     passages = [each for path, document in documents for each in _passages(path, document, cutoff, progress)]
     return packs, [check(note, _subject_first(note, packs), passages, names) for note in notes]
+
+
+def check_text(app: "App", text: str, stock: str, as_of: str | None) -> Checked:
+    """A note that arrives without a file."""
+    from storage.market.names import listed_names
+    from whiteboard.operations import market
+
+    return check(text, [market.pack(app, stock, as_of)], (), listed_names(app.source()))
 
 
 def _passages(path: Path, document: "Document", cutoff: Cutoff, progress: "Progress") -> list[Passage]:

@@ -7,9 +7,8 @@ from storage.errors import BadInput
 from storage.market.names import resolve
 from whiteboard.app import App
 from whiteboard.engine.change import Change
-from whiteboard.engine.records import NewSession
 from whiteboard.flows.debate import MOST_REPEATS, Format, debate_plan
-from whiteboard.operations.research import brief_for, new_session
+from whiteboard.operations.briefs import brief_for, budget, new_session, with_budget
 
 
 def debate(
@@ -41,15 +40,3 @@ def debate(
     plan = debate_plan(Format(rounds=rounds, judge=judge, repeat=repeat), app.settings.lang)
     session = new_session(app, "debate", brief.model_copy(update={"stream": stream}), plan)
     return app.engine.open(with_budget(session, budget(app, repeat * app.settings.max_tokens)), alongside)
-
-
-def budget(app: App, needed: int) -> int:
-    """The default grows with the job. A limit that the operator set holds as it is."""
-    settings = app.settings
-    return (
-        settings.max_tokens if "max_tokens" in settings.model_fields_set else max(settings.max_tokens, needed)
-    )
-
-
-def with_budget(session: NewSession, tokens: int) -> NewSession:
-    return session.model_copy(update={"limits": session.limits.model_copy(update={"max_tokens": tokens})})

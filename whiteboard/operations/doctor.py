@@ -62,9 +62,9 @@ def _archive(app: App) -> Text:
 
 
 def _broker(url: str) -> Text:
-    from whiteboard.worker import ping
+    from whiteboard.worker import Broker
 
-    ping(url)
+    Broker(url).backlog()
     return Text(zh="已连接", en="Connected")
 
 

@@ -9,14 +9,14 @@ from storage.market.cells import exchange, split_code
 from storage.market.cutoff import parse_cutoff
 from storage.market.exporting import export_histories
 from storage.market.importing import Hints, Transfer, import_files
-from storage.market.names import resolve
+from storage.market.names import resolve, search
 from storage.market.pack import load_pack
-from storage.market.records import Kind, Pack
+from storage.market.records import Company, Kind, Pack
 from storage.market.source import Progress
 from whiteboard.app import App
 
 
-def pack(app: App, stock: str, as_of: str | None, progress: Progress) -> Pack:
+def pack(app: App, stock: str, as_of: str | None, progress: Progress = lambda _step: None) -> Pack:
     """What the analysts would be given."""
     cutoff, source = parse_cutoff(as_of), app.source()
     return load_pack(source, resolve(source, stock), cutoff, progress)
@@ -61,3 +61,8 @@ def export_data(
     companies = dict.fromkeys(resolve(source, stock) for stock in stocks)
     histories = [source.history(company, cutoff, progress) for company in companies]
     return export_histories(histories, app.settings.data, to.expanduser().resolve(), replace)
+
+
+def stocks(app: App, text: str, limit: int = 10) -> list[Company]:
+    """By part of a code or a name, best first."""
+    return search(app.source(), text, limit)

@@ -97,17 +97,14 @@ def inbox(
 
 
 def compact(
-    app: App,
-    priority: Priority = Priority.MANUAL,
-    alongside: Callable[[Change], None] | None = None,
-    max_tokens: int | None = None,
+    app: App, priority: Priority = Priority.MANUAL, alongside: Callable[[Change], None] | None = None
 ) -> str | None:
     """Open a compaction, which also scores the calls that are due. Its id, or None if nothing is new."""
     # Only this operation needs the models and the market data, which are slow to import.
     from agents.models.protocol import RULES
     from whiteboard.flows.compaction import MOST_LETTERS, Agenda, Backlog, compaction_plan
     from whiteboard.institute.scoring import score
-    from whiteboard.operations.research import settled
+    from whiteboard.operations.briefs import base_brief
 
     settings, backlogs, due = app.settings, [], []
     # A paid model is not spent on the demo's companies unless they are what the operator works on.
@@ -131,7 +128,7 @@ def compact(
     news = any(each.letters for each in backlogs) or any(call.data == "akshare" for call in due)
     if not (news or score(due, app.source, settings.lang).scores):
         return None
-    brief = settled(app, parse_cutoff(None), settings.data)
+    brief = base_brief(app, parse_cutoff(None), settings.data)
     agenda = Agenda(**dict(brief), backlogs=tuple(backlogs), due=tuple(due))
     session = NewSession(
         kind="compaction",
@@ -140,7 +137,7 @@ def compact(
         lang=settings.lang,
         model=agenda.model,
         priority=priority,
-        limits=Limits(max_tokens=max_tokens or settings.max_tokens, max_cost=settings.max_cost),
+        limits=Limits(max_tokens=settings.max_tokens, max_cost=settings.max_cost),
         params=agenda.model_dump(mode="json"),
         plan=compaction_plan(agenda, settings.lang),
     )

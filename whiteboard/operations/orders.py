@@ -12,6 +12,7 @@ from storage.text import Lang
 from whiteboard.app import App
 from whiteboard.engine.change import Change
 from whiteboard.operations import ask, backtest, debate, memory, repair, research, steering
+from whiteboard.operations.briefs import LONGEST_QUESTION
 from whiteboard.operations.idempotency import Claim, Key, Made, once
 
 
@@ -23,7 +24,7 @@ def _storable(text: str) -> str:
 
 # Stating a length also makes pydantic refuse half of a surrogate pair.
 Words = Annotated[str, Field(max_length=200), AfterValidator(_storable)]
-Prose = Annotated[str, Field(max_length=research.LONGEST_QUESTION), AfterValidator(_storable)]
+Prose = Annotated[str, Field(max_length=LONGEST_QUESTION), AfterValidator(_storable)]
 Kind = Literal["research", "committee", "debate", "backtest", "compaction"]
 
 # Beside the budget and the language, which every kind takes.

@@ -17,6 +17,7 @@ from whiteboard.flows.debate import DebateResult
 from whiteboard.flows.result import Result
 from whiteboard.operations.ask import answers
 from whiteboard.operations.watchlist import outdated
+from whiteboard.operations.workspaces import pack_card_of
 from whiteboard.views.backtest import to_csv
 from whiteboard.views.changes import changes
 from whiteboard.views.charts import backtest_charts
@@ -134,8 +135,8 @@ def _trends(app: App, session: SessionView) -> tuple[trend.Trend, ...]:
     """A review has none of its own, and shows those of the session that it reviews."""
     if isinstance(session.result, dict) and isinstance(reviewed := session.result.get("reviews"), str):
         return _trends(app, app.board.session(reviewed))
-    packs = [card for card in session.cards if card.kind == "pack" and card.status == "completed"]
-    return trend.TRENDS.validate_json(app.board.files(packs[-1]).get(trend.FILE, "[]")) if packs else ()
+    pack = pack_card_of(session.cards)
+    return trend.TRENDS.validate_json(app.board.files(pack).get(trend.FILE, "[]")) if pack else ()
 
 
 def _changed(app: App, session: SessionView) -> list[Block]:

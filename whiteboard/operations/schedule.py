@@ -172,7 +172,7 @@ class _Opener:
 
     def seed(self, slot: datetime, alongside: Alongside) -> str:
         from whiteboard.flows.seed import TITLE, Draw, seed_plan
-        from whiteboard.operations.research import new_session
+        from whiteboard.operations.briefs import new_session
 
         app, lang = self.app, self.app.settings.lang
         with app.db.read() as connection:
@@ -188,8 +188,8 @@ class _Opener:
 
     def _brief(self) -> "Brief":
         from storage.market.cutoff import parse_cutoff
-        from whiteboard.operations.research import settled
+        from whiteboard.operations.briefs import base_brief
 
         # A folder that is not one is refused here, rather than by every session's first card.
         self.app.source()
-        return settled(self.app, parse_cutoff(None), self.app.settings.data)
+        return base_brief(self.app, parse_cutoff(None), self.app.settings.data)

@@ -80,10 +80,11 @@ class _Feed:
         from agents.dossier import Dossier
         from storage.market.metrics import describe
         from storage.market.periods import end_of
+        from whiteboard.operations.workspaces import pack_card_of
 
         board = self.app.board
-        cards = [c for c in board.cards(session_id) if c.kind == "pack" and c.status == "completed"]
-        packs = Dossier.model_validate_json(board.files(cards[-1])[OUTPUT]).packs if cards else ()
+        card = pack_card_of(board.cards(session_id))
+        packs = Dossier.model_validate_json(board.files(card)[OUTPUT]).packs if card else ()
         if (pack := next((pack for pack in packs if pack.code == code), None)) is None:
             return None
         filed = (fact for fact in pack.facts if (metric := describe(fact.metric)) and metric.kind != "market")

@@ -1,31 +1,24 @@
-"""What a card wrote, and how each of its attempts ended."""
+"""What the archive holds of a card."""
 
-from pydantic_core import from_json
+from collections.abc import Mapping, Sequence
 
-from agents.dossier import parse_dossier
-from agents.plan import OUTPUT
-from storage.market.records import Pack
+from agents.models.journal import Call
 from whiteboard.app import App
 from whiteboard.engine.archive import CardManifest
 from whiteboard.engine.records import CardView
-from whiteboard.views import output
-from whiteboard.views.document import Block
-
-_GATHERERS = ("pack", "sample")
-# Their output is the session's result, which its report shows better.
-_CLOSERS = ("report", "record", "score", "summary")
 
 
-def written(app: App, card: CardView) -> list[Block]:
-    """Nothing for a card that has not completed, or that wrote no prose."""
-    if card.kind in _CLOSERS or not (text := app.board.files(card).get(OUTPUT)):
-        return []
-    if card.kind in _GATHERERS:
-        return list(output.evidence(_packs(app, card), app.settings.lang))
-    parents = app.board.cards(card.session_id, card.depends_on)
-    gathered = [parent for parent in parents if parent.kind in _GATHERERS and parent.status == "completed"]
-    packs = _packs(app, gathered[-1]) if gathered else ()
-    return output.output(card.session_id, from_json(text), packs, app.settings.lang)
+class Workspace(CardView):
+    """A card with what the archive holds of it: its files, and every call of every attempt."""
+
+    files: Mapping[str, str]
+    calls: tuple[Call, ...]
+
+
+def workspace(app: App, card_id: str) -> Workspace:
+    card = app.board.card(card_id)
+    calls = tuple(Call.model_validate_json(call) for _, call in app.board.archive.calls(card_id))
+    return Workspace(**dict(card), files=app.board.files(card), calls=calls)
 
 
 def attempts(app: App, card: CardView) -> list[tuple[int, CardManifest | None]]:
@@ -35,5 +28,6 @@ def attempts(app: App, card: CardView) -> list[tuple[int, CardManifest | None]]:
     return [(n, archive.manifest(card.id, n) if n in ended else None) for n in range(card.attempt, 0, -1)]
 
 
-def _packs(app: App, card: CardView) -> tuple[Pack, ...]:
-    return parse_dossier(app.board.files(card)[OUTPUT]).packs
+def pack_card_of(cards: Sequence[CardView]) -> CardView | None:
+    """The one whose evidence a session rests on. A planner's pack replaces the first."""
+    return next((c for c in reversed(cards) if c.kind == "pack" and c.status == "completed"), None)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 
-from whiteboard.cli.console import printable
 from whiteboard.views.document import (
     Block,
     Bullets,
@@ -15,6 +14,7 @@ from whiteboard.views.document import (
     Paragraph,
     Span,
 )
+from whiteboard.views.printable import printable
 
 # Inline markup, and what turns a bare address, or the mark before it, into a link.
 _INLINE = re.compile(r"[\\`*_\[\]<>|~#&$]|:(?=//)|(?<=www)\.|^\(|@(?=[\w-]+\.)")

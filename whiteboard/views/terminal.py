@@ -10,8 +10,8 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.table import Table
 from rich.text import Text
 
-from whiteboard.cli.console import printable
 from whiteboard.views.document import Block, Bullets, Document, Evidence, Heading, Label, Line, Paragraph
+from whiteboard.views.printable import printable
 
 TONES = {"plain": "bold", "good": "bold green", "warning": "bold yellow", "quiet": "dim"}
 MARKS = {"verified": "green", "contradicted": "bold red", "unverified": "yellow", "opinion": "dim"}

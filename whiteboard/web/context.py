@@ -1,11 +1,10 @@
-"""What a route may ask for: the application, the caller, and the language."""
+"""What a route may ask for: the application and the caller."""
 
 from typing import Annotated
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 
-from storage.text import Lang
 from whiteboard.app import App
 from whiteboard.operations.tokens import Caller
 from whiteboard.web.errors import ReadOnly, language
@@ -17,10 +16,6 @@ BEARER = Depends(HTTPBearer(auto_error=False, description="An operator's or a re
 async def _app(request: Request) -> App:
     app: App = request.app.state.app
     return app.under(lang=language(request))
-
-
-async def _language(request: Request) -> Lang:
-    return language(request)
 
 
 async def _reader(request: Request) -> Caller:
@@ -36,6 +31,5 @@ async def _operator(caller: Annotated[Caller, Depends(_reader)]) -> Caller:
 
 # The application, set to the caller's language.
 Here = Annotated[App, Depends(_app)]
-Language = Annotated[Lang, Depends(_language)]
 Reader = Annotated[Caller, Depends(_reader)]
 Operator = Annotated[Caller, Depends(_operator)]

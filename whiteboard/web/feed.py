@@ -13,7 +13,8 @@ from storage.clock import now
 from storage.errors import Problem
 from whiteboard.app import App
 from whiteboard.engine.records import SessionSummary
-from whiteboard.operations import changes, tokens
+from whiteboard.operations import tokens
+from whiteboard.operations.events import Place, active_since, events_since
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +35,7 @@ class _Stream:
 
 @dataclass(eq=False, kw_only=True)
 class _BoardStream(_Stream):
-    place: changes.Place
+    place: Place
     stay: bool
 
 
@@ -58,7 +59,7 @@ class Feed:
         return len(self._streams) >= MOST_STREAMS
 
     def of_session(self, token: str, session_id: str, after: int, stay: bool) -> AsyncIterator[bytes]:
-        return self._follow(_BoardStream(token=token, place=changes.Place(session_id, after), stay=stay))
+        return self._follow(_BoardStream(token=token, place=Place(session_id, after), stay=stay))
 
     def of_sessions(self, token: str, after: int | None) -> AsyncIterator[bytes]:
         """These events are numbered by the time in milliseconds."""
@@ -105,13 +106,13 @@ class Feed:
     async def _tell_boards(self) -> None:
         if not (boards := [stream for stream in self._streams if isinstance(stream, _BoardStream)]):
             return
-        news = await asyncio.to_thread(changes.since, self._app, {board.place for board in boards})
+        by_place = await asyncio.to_thread(events_since, self._app, {board.place for board in boards})
         encoded = {
             place: b"".join(_encoded(event.number, event.model_dump_json()) for event in found.events)
-            for place, found in news.items()
+            for place, found in by_place.items()
         }
         for board in boards:
-            found = news[board.place]
+            found = by_place[board.place]
             if events := encoded[board.place]:
                 board.queue.put_nowait(events)
             board.place = found.place
@@ -123,7 +124,7 @@ class Feed:
             return
         at = now()
         start = min(home.since for home in homes) - SKEW
-        recent = await asyncio.to_thread(changes.active_since, self._app, start)
+        recent = await asyncio.to_thread(active_since, self._app, start)
         seen = {session.id: session.finished_at for session in recent}
         number = int(at.timestamp() * 1000)
         for home in homes:

@@ -19,7 +19,7 @@ from storage.market.records import Company, Pack
 from storage.text import Lang
 from whiteboard.app import App
 from whiteboard.engine.records import SessionSummary
-from whiteboard.operations import library, lookup, orders, repair, reports
+from whiteboard.operations import check, library, market, orders, repair, reports
 from whiteboard.operations.idempotency import Key
 from whiteboard.operations.orders import Prose, SessionOrder, Words
 from whiteboard.web.veil import for_callers, veiled
@@ -170,19 +170,19 @@ def _add_evidence(server: _Server, app: App) -> None:
     @server.tool(annotations=_READS)
     def search_stocks(text: Words) -> list[Company]:
         """Find a stock by part of its code or name."""
-        return lookup.stocks(app, text)
+        return market.stocks(app, text)
 
     @server.tool(annotations=_READS)
     def get_pack(stock: Words, as_of: AsOf = None) -> Pack:
         """The facts and signals on a stock that were public at the cut-off, with sources and dates."""
-        return lookup.pack(app, stock, as_of)
+        return market.pack(app, stock, as_of)
 
     @server.tool(annotations=_READS)
     def check_figures(
-        text: Annotated[str, Field(max_length=lookup.LONGEST_NOTE)], stock: Words, as_of: AsOf = None
+        text: Annotated[str, Field(max_length=check.LONGEST_NOTE)], stock: Words, as_of: AsOf = None
     ) -> Checked:
         """Check each figure in a note on a stock: verified, contradicted, unverified or opinion."""
-        return lookup.check_text(app, text, stock, as_of)
+        return check.check_text(app, text, stock, as_of)
 
     @server.tool(annotations=_READS)
     def search_documents(query: Prose, stock: Words | None = None, as_of: AsOf = None) -> list[Passage]:

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from storage.market.cells import exchange
 from storage.market.live import hosts
 from storage.market.live.feed import Feed, Window
 from storage.market.live.fetcher import Fetcher, Got, joined
 from storage.market.live.need import Need, closed_by
 from storage.market.live.table import Table, day, number, series
-from storage.market.names import exchange
 from storage.market.source import Bar
 
 Closes = dict[date, float]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import date
 from statistics import median
 
+from storage.market.cells import exchange
 from storage.market.live import hosts
 from storage.market.live.bars import HOLIDAY, valuation_feed
 from storage.market.live.feed import Feed
@@ -11,7 +12,6 @@ from storage.market.live.fetcher import Fetcher, Got
 from storage.market.live.listings import Listing
 from storage.market.live.need import Need
 from storage.market.live.table import Table, code, day, number
-from storage.market.names import exchange
 from storage.market.records import Kind
 from storage.market.source import Reading
 

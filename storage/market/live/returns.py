@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from itertools import pairwise
 
+from storage.market.cells import exchange
 from storage.market.live.fetcher import Got, joined
 from storage.market.live.readings import Dividend
-from storage.market.names import exchange
 from storage.market.source import Bar
 from storage.market.trading import HORIZONS
 from storage.text import Text

@@ -6,13 +6,13 @@ from datetime import date
 from typing import NamedTuple
 
 from storage.clock import SHANGHAI
+from storage.market.cells import exchange
 from storage.market.live import hosts
 from storage.market.live.feed import Feed
 from storage.market.live.fetcher import Fetcher, Got
 from storage.market.live.listings import Listing
 from storage.market.live.need import Need
 from storage.market.live.table import Row, Table, day, number, words
-from storage.market.names import exchange
 from storage.market.periods import year_to_date
 from storage.market.records import Kind
 from storage.market.source import Statement

@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from storage.errors import Problem, Unavailable
+from storage.market.amounts import format_value
 from storage.market.folder import FolderSource
 from storage.market.names import resolve
 from storage.market.pack import build_pack, load_pack
 from storage.market.records import Company, Cutoff, Notice
-from storage.market.render import format_value, further_facts, render
+from storage.market.render import further_facts, render
 from storage.market.source import Bar, History, Reading, Statement
 from storage.market.sources import DEMO_AS_OF, DEMO_CODE, SAMPLE
 from storage.text import Text

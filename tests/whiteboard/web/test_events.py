@@ -4,7 +4,7 @@ import sqlalchemy as sa
 
 from tests.servers import wait_for
 from whiteboard.app import App
-from whiteboard.operations import changes
+from whiteboard.web import feed
 
 
 def until(events, wanted):
@@ -32,7 +32,7 @@ def test_a_stream_follows_cards_that_run_elsewhere_and_resumes_where_it_broke(se
 
 
 def test_a_board_that_stays_sees_a_later_retry_and_a_long_history_arrives_whole(serve, monkeypatch):
-    monkeypatch.setattr(changes, "MOST_EVENTS", 3)
+    monkeypatch.setattr("whiteboard.operations.events.MOST_EVENTS", 3)
     api = serve(working=False)
     session = api.start()
     last = api.ok("POST", f"/api/sessions/{session}/cancel")["last_event"]
@@ -59,7 +59,7 @@ def test_the_home_stream_tells_of_sessions_that_open_or_end_even_while_it_was_aw
 
 
 def test_open_streams_share_one_look_and_closed_ones_cost_nothing(serve, monkeypatch):
-    api, looks, since = serve(working=False), [], changes.since
+    api, looks, since = serve(working=False), [], feed.events_since
     sessions = [api.start() for _ in range(3)]
     queries = []
     sa.event.listen(api.app.db._pool, "before_cursor_execute", lambda *args: queries.append(args[2]))
@@ -73,7 +73,7 @@ def test_open_streams_share_one_look_and_closed_ones_cost_nothing(serve, monkeyp
     with ExitStack() as stack:
         for session in sessions * 7:
             next(stack.enter_context(api.events(f"/api/sessions/{session}/events")))
-        monkeypatch.setattr(changes, "since", counted)
+        monkeypatch.setattr(feed, "events_since", counted)
         wait_for(lambda: len(looks) >= 3)
         assert set(looks) == {(3, 1)}
     wait_for(api.server.state.feed._watcher.done)

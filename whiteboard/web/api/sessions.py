@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 
 from whiteboard.engine import ids
 from whiteboard.engine.records import SessionStatus, SessionSummary, SessionView
-from whiteboard.operations import orders, repair, reports, sessions
+from whiteboard.operations import orders, repair, reports, workspaces
 from whiteboard.operations.backtest import Estimate
 from whiteboard.operations.orders import Budget, SessionOrder
 from whiteboard.web.api.conventions import IdempotencyKey, Page, created
@@ -87,9 +87,9 @@ def cancel_session(app: Here, session_id: str) -> SessionView:
 
 
 @router.get("/cards/{card_id}")
-def read_card(app: Here, card_id: str) -> sessions.Workspace:
+def read_card(app: Here, card_id: str) -> workspaces.Workspace:
     """The card with its files, and the prompt and reply of every call of every attempt."""
-    card = sessions.workspace(app, card_id)
+    card = workspaces.workspace(app, card_id)
     calls = [call.model_copy(update={"reply": veiled_field(app, call.reply, "error")}) for call in card.calls]
     return card.model_copy(update={"calls": tuple(calls)})
 

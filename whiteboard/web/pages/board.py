@@ -13,7 +13,7 @@ from whiteboard.app import App
 from whiteboard.engine import ids
 from whiteboard.engine.records import CardView
 from whiteboard.operations import kanban, orders, reports, steering, workspaces
-from whiteboard.operations.sessions import workspace
+from whiteboard.operations.card_output import written
 from whiteboard.views.html.render import Exhibits, to_fragment
 from whiteboard.web.context import Here
 from whiteboard.web.pages.layout import PageNumber, Search, page
@@ -74,10 +74,10 @@ def _work(app: App, card: CardView, tab: Tab) -> dict[str, object]:
     try:
         if tab == "output":
             exhibits = Exhibits(authors=reports.authors_of(app, [card]))
-            blocks = workspaces.written(app, card)
+            blocks = written(app, card)
             return {"output": blocks and to_fragment(blocks, exhibits, app.settings.lang, card_link).html}
         if tab == "prompt":
-            return {"calls": workspace(app, card.id).calls}
+            return {"calls": workspaces.workspace(app, card.id).calls}
         if tab == "files":
             return {"files": {name: _readable(text) for name, text in app.board.files(card).items()}}
         return {"attempts": workspaces.attempts(app, card) if tab == "attempts" else ()}

@@ -16,10 +16,11 @@ from agents.plan import SPEECH
 from committee.debate.records import SIDES
 from storage.text import Lang
 from whiteboard.app import App
-from whiteboard.cli.console import printable, terminal
+from whiteboard.cli.console import terminal
 from whiteboard.engine import ids
 from whiteboard.engine.records import CardView, Event
 from whiteboard.views.board import STATES, state_of
+from whiteboard.views.printable import printable
 
 STYLES = {"running": "cyan", "completed": "green", "failed": "bold red", "blocked": "yellow"}
 # A larger session is shown as a progress bar.
@@ -110,7 +111,7 @@ class Transcript:
 
 
 @contextmanager
-def watching(app: App, session_id: str, lang: Lang) -> Iterator[Callable[[], None]]:
+def live_board(app: App, session_id: str, lang: Lang) -> Iterator[Callable[[], None]]:
     """Yields a function that brings the display up to date."""
     console = terminal(stderr=True)
     if sum(app.board.counts(session_id).values()) > MOST_LISTED:

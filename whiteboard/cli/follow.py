@@ -9,8 +9,8 @@ import typer
 from storage.errors import Problem
 from storage.text import Lang, Text
 from whiteboard.app import App
-from whiteboard.cli.console import print_json, printable, terminal
-from whiteboard.cli.watch import watching
+from whiteboard.cli.console import print_json, terminal
+from whiteboard.cli.live_board import live_board
 from whiteboard.engine.ids import session_of
 from whiteboard.engine.records import SessionView
 from whiteboard.operations.ask import answers
@@ -18,6 +18,7 @@ from whiteboard.operations.reports import report_of
 from whiteboard.views.board import STATES
 from whiteboard.views.document import Document
 from whiteboard.views.institute import questions
+from whiteboard.views.printable import printable
 from whiteboard.views.terminal import to_terminal
 
 MOST_ERRORS = 3
@@ -44,7 +45,7 @@ def _wait(app: App, session_id: str, as_json: bool) -> SessionView:
         # Being told to stop is handled as Ctrl-C is.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with watching(app, session_id, lang) as update:
+        with live_board(app, session_id, lang) as update:
             app.engine.wait(session_id, update)
     except KeyboardInterrupt:
         _leave(app, session_id, lang)

@@ -9,11 +9,12 @@ from storage.clock import SHANGHAI
 from storage.errors import BadInput
 from storage.text import Text
 from whiteboard.app import App
-from whiteboard.cli.console import print_json, print_table, printable, terminal
-from whiteboard.cli.watch import card_table
+from whiteboard.cli.console import print_json, print_table, terminal
+from whiteboard.cli.live_board import card_table
 from whiteboard.engine.records import SessionSummary, SessionView
-from whiteboard.operations.sessions import Workspace
+from whiteboard.operations.workspaces import Workspace
 from whiteboard.views.board import STATES, money, state_of
+from whiteboard.views.printable import printable
 
 
 def print_sessions(app: App, sessions: Sequence[SessionSummary], more: int | None) -> None:

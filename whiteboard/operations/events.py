@@ -38,7 +38,7 @@ class News(NamedTuple):
     ended: bool
 
 
-def since(app: App, places: Collection[Place]) -> dict[Place, News]:
+def events_since(app: App, places: Collection[Place]) -> dict[Place, News]:
     found: defaultdict[str, list[Event]] = defaultdict(list)
     with app.db.read() as connection:
         # Read first: every event up to a session's `last_event` was committed with it.
