@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from functools import cache
-from threading import Lock
+from threading import Lock, Semaphore
 from typing import Any
 
 from agents.models import wire
@@ -26,6 +26,9 @@ _FAULTY_FINISH: dict[str | None, Fault] = {
     "network_error": "busy",
 }
 _importing = Lock()
+# Streaming takes several times a call's CPU, and no one can read more at once than one session says.
+MOST_STREAMS = 8
+_streams = Semaphore(MOST_STREAMS)
 
 
 def load() -> Any:
@@ -47,6 +50,8 @@ def _import() -> Any:
     litellm.disable_hf_tokenizer_download = True
     # It prints to standard output, and its logs quote providers' errors with the keys in them.
     litellm.suppress_debug_info = True
+    # Nothing listens to its callbacks, and it would start an event loop for each streamed token.
+    litellm.disable_streaming_logging = True
     logging.getLogger("LiteLLM").disabled = True
     warnings.filterwarnings("ignore", message="Pydantic serializer warnings|.*the `ReadOnly` qualifier")
     litellm.client_session = wire.client()
@@ -102,10 +107,15 @@ class Gateway:
         heard: list[str] = []
         with wire.watch(self._seconds) as exchange:
             try:
-                if on_text and arguments.pop("stream", True):
-                    return self._stream(prompt, arguments, on_text, heard)
+                if on_text and arguments.pop("stream", True) and _streams.acquire(blocking=False):
+                    try:
+                        return self._stream(prompt, arguments, on_text, heard)
+                    finally:
+                        _streams.release()
                 response = load().completion(**arguments | {"stream": False})
                 choice = response.choices[0]
+                if on_text:
+                    on_text(choice.message.content or "")
                 thought = getattr(choice.message, "reasoning_content", None)
                 return self._reply(prompt, choice.message.content, thought, _finish(choice), response.usage)
             except Exception as error:  # noqa: BLE001 - a bad answer can raise anything inside litellm

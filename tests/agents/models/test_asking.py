@@ -7,6 +7,7 @@ from threading import Barrier, Event
 
 import pytest
 
+from agents.models.gateway import MOST_STREAMS
 from agents.models.protocol import RULES
 from agents.plan import BudgetSpent, Stopped, Usage
 from storage.errors import Problem, Unavailable
@@ -231,6 +232,15 @@ def test_two_hundred_calls_are_in_flight_at_once_and_none_is_repeated(server, as
         assert [answer.value.thesis for answer in answers] == [f"{n:03}" for n in range(200)]
     assert len(server.requests) == 200
     assert server.calls_in_series() == 1
+
+
+def test_only_a_few_calls_stream_at_once_and_the_others_speak_when_they_end(server, ask):
+    everyone, jobs = Barrier(12), [make_job() for _ in range(12)]
+    server.reply = lambda _request: everyone.wait(90) * 0 or GOOD
+    with ThreadPoolExecutor(12) as pool:
+        list(pool.map(lambda job: ask(job=job, stream=True, seconds=120), jobs))
+    assert sum(bool(request.body.get("stream")) for request in server.requests) == MOST_STREAMS
+    assert {"".join(job.stream) for job in jobs} == {"现金流稳健。\n库存上升\n"}
 
 
 def test_the_rules_model_is_archived_and_spends_nothing(ask, job):
