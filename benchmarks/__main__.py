@@ -1,17 +1,14 @@
 """Runs each benchmark in a process of its own, so that none pays for another's imports."""
 
 import importlib
-import pkgutil
 import subprocess
 import sys
-from pathlib import Path
 
-HERE = Path(__file__).parent
-
-
-def names() -> list[str]:
-    found = [module.name for module in pkgutil.iter_modules([str(HERE)]) if not module.ispkg]
-    return [name for name in found if "\ndef measure(" in (HERE / f"{name}.py").read_text("utf-8")]
+# In the table's order.
+NAMES = """
+    research sessions debate engine cluster scale commands
+    figures pack search backtest web pages worker callbacks
+"""
 
 
 def main(chosen: list[str]) -> int:
@@ -21,7 +18,9 @@ def main(chosen: list[str]) -> int:
             print(f"| {row.work} | {row.measured} | {row.target} | {verdict} |", flush=True)
         return 0
     print("| Work | Measured | Target | |\n|---|---|---|---|", flush=True)
-    return max(subprocess.call([sys.executable, "-m", "benchmarks", name]) for name in chosen or names())
+    return max(
+        subprocess.call([sys.executable, "-m", "benchmarks", name]) for name in chosen or NAMES.split()
+    )
 
 
 if __name__ == "__main__":

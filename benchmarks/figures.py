@@ -1,6 +1,7 @@
 """How often the figure checker is right, and how fast it is.
 
-`python -m benchmarks.figures FILE...` counts the figures it can read in JSON lines of {"text": …}.
+`python -m benchmarks.figures` prints the rates. Given files, it counts the figures that it can read
+in their JSON lines of {"text": …}.
 """
 
 import json
@@ -80,7 +81,6 @@ def measure() -> list[Row]:
     short = median_seconds(lambda: check(note, packs), 15)
     long = median_seconds(lambda: check(note * 10, packs))
     return [
-        *(row for name in ("held_out", "figures", "tuned") for row in rates(f"{name}.jsonl")),
         Row(
             f"Check 5,000 characters with {count} figures",
             f"{short * 1000:.1f} ms",
@@ -92,5 +92,6 @@ def measure() -> list[Row]:
 
 
 if __name__ == "__main__":
-    for row in [readable(Path(name)) for name in sys.argv[1:]] or measure():
+    labelled = (row for name in ("held_out", "figures", "tuned") for row in rates(f"{name}.jsonl"))
+    for row in [readable(Path(name)) for name in sys.argv[1:]] or labelled:
         print(row.work, row.measured, sep=": ")

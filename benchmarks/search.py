@@ -1,12 +1,11 @@
 """Search: recall on a small labelled set, and speed in a large library.
 
-To measure an embedding model too, set WHITEBOARD_BENCH_EMBEDDER to its litellm name, and the
-provider's own variables to its endpoint.
+`python -m benchmarks.search [EMBEDDING-MODEL]` prints recall.
 """
 
-import os
 import random
 import statistics
+import sys
 import tempfile
 import tomllib
 from datetime import date, timedelta
@@ -27,20 +26,8 @@ PER_DOCUMENT = 500
 
 
 def measure() -> list[Row]:
-    embedder = os.environ.get("WHITEBOARD_BENCH_EMBEDDER")
-    with tempfile.TemporaryDirectory() as folder:
-        with _app(Path(folder, "words"), None) as app:
-            rows = recall(app.library, "keywords")
-        if embedder:
-            with _app(Path(folder, "meaning"), embedder) as app:
-                rows += recall(app.library, f"keywords and {embedder}")
-                # The library falls back to keywords, which must not be reported as the model's result.
-                if app.library.embed_missing():
-                    raise RuntimeError(f"{embedder} failed during the measurement")
-        else:
-            rows.append(Row("Search recall with embeddings", "not run: WHITEBOARD_BENCH_EMBEDDER is not set"))
-        with _app(Path(folder, "large"), None) as app:
-            return rows + speed(app.library)
+    with tempfile.TemporaryDirectory() as home, _app(Path(home), None) as app:
+        return speed(app.library)
 
 
 def _app(home: Path, embedder: str | None) -> App:
@@ -89,3 +76,14 @@ def speed(library: Library) -> list[Row]:
         measured = f"median {statistics.median(times) * 1000:.0f} ms, slowest {max(times) * 1000:.0f} ms"
         rows.append(Row(f"Keyword search in {size:,} passages, {scope}", measured))
     return rows
+
+
+if __name__ == "__main__":
+    for embedder in (None, *sys.argv[1:]):
+        with tempfile.TemporaryDirectory() as home, _app(Path(home), embedder) as app:
+            rows = recall(app.library, embedder or "keywords")
+            # The library falls back to keywords, which must not be reported as the model's result.
+            if embedder and app.library.embed_missing():
+                sys.exit(f"{embedder} failed during the measurement")
+        for row in rows:
+            print(row.work, row.measured, sep=": ")

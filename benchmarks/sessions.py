@@ -1,6 +1,6 @@
 """How close research comes to the time that its model calls alone would take, at one second a call.
 
-The process is warm, as `serve` and workers are: litellm is already imported. The model is in another process.
+Settings are the defaults, so replies are streamed. The model is in another process.
 """
 
 import multiprocessing
@@ -10,6 +10,7 @@ import time
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+from benchmarks.commands import command
 from benchmarks.table import Row
 from storage.market.sources import DEMO_AS_OF, DEMO_CODE
 from tests.scripted import MODEL, Scripted
@@ -46,19 +47,28 @@ def measure() -> list[Row]:
     os.environ.update(ours.recv())
     with (
         tempfile.TemporaryDirectory() as home,
-        App(Settings(home=Path(home), data=data, model=MODEL, stream=False)) as app,
+        App(Settings(home=Path(home), data=data, model=MODEL)) as app,
     ):
         app.engine.serve()
         run(app, stock, 1)
         one = sorted(run(app, stock, 1)[0] for _ in range(3))[1]
         many, cpu, calls = run(app, stock, 100)
+    with tempfile.TemporaryDirectory() as home:
+        flags = ("--as-of", DEMO_AS_OF, "--data", data, "--model", MODEL)
+        cold = sorted(command(home, "research", stock, *flags)[0] for _ in range(3))[1]
     floor = calls / app.settings.provider_calls
     return [
         Row(
-            "Research on one stock, 1 s a call",
+            "Research on one stock in a running server or worker, 1 s a call",
             f"{one:.2f} s, {one / IN_SERIES - 1:.0%} over its {IN_SERIES} calls in series",
             "within 10%",
             one <= 1.1 * IN_SERIES,
+        ),
+        Row(
+            "The same as a command, from its start to its exit",
+            f"{cold:.2f} s, {cold / IN_SERIES - 1:.0%} over",
+            "within 10%",
+            cold <= 1.1 * IN_SERIES,
         ),
         Row(
             f"100 such sessions at once: {calls:,} calls, {app.settings.provider_calls} at a time",
