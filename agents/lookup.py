@@ -13,22 +13,11 @@ from storage.market.periods import end_of
 from storage.market.records import Fact, Pack
 from storage.market.render import further_facts
 
-# The parts of a pack without which half of the picture is missing.
-ESSENTIAL = ("statements", "bars")
 # Subjects that the core pack covers, though no metric bears their name.
 _PRICED = (
-    "估值",
-    "高估",
-    "低估",
-    "便宜",
-    "valuation",
-    "valued",
-    "overvalued",
-    "undervalued",
-    "multiple",
-    "cheap",
-    "expensive",
-)
+    "估值", "高估", "低估", "便宜",
+    "valuation", "valued", "overvalued", "undervalued", "multiple", "cheap", "expensive",
+)  # fmt: skip
 _SUBJECTS = {"pe_ttm": (*_PRICED, "市盈"), "pb": (*_PRICED, "市净")}
 
 

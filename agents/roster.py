@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import ConfigDict, Field, ValidationError, field_validator
 
-from storage.errors import BadInput, NotFound
+from storage.errors import BadInput, NotFound, causes_of
 from storage.files import read_toml
 from storage.frozen import Frozen
 from storage.market.records import Company, Kind
@@ -78,7 +78,7 @@ class Roster:
     def __init__(self, analysts: Iterable[Analyst], desks: Mapping[Desk, Sequence[str]]) -> None:
         self._analysts = {analyst.id: analyst for analyst in analysts}
         self._desks = desks
-        self._members = [analyst for analyst in self if analyst.id not in OFFICERS]
+        self.members = [analyst for analyst in self if analyst.id not in OFFICERS]
 
     def __iter__(self) -> Iterator[Analyst]:
         return iter(self._analysts.values())
@@ -102,12 +102,12 @@ class Roster:
         named = self._resolve(name)
         if named is None:
             return None
-        if named.analyst in self._members:
+        if named.analyst in self.members:
             return named.analyst
         if named.desk == "industry":
             # Another sector's method would mislead, so the generalist stands in.
             return (self._specialist(company) if company else None) or self._generalist()
-        desk = [analyst for analyst in self._members if analyst.desk == named.desk]
+        desk = [analyst for analyst in self.members if analyst.desk == named.desk]
         suited = [analyst for analyst in desk if company and _sits_on(analyst, company)]
         return next(iter(suited or desk), None)
 
@@ -121,12 +121,12 @@ class Roster:
     def panel(self, company: Company) -> list[Analyst]:
         """Who researches this company: its sector's analyst first."""
         lead = self._specialist(company) or self._generalist()
-        others = (a for a in self._members if a.desk != "industry" and a != lead and _sits_on(a, company))
+        others = (a for a in self.members if a.desk != "industry" and a != lead and _sits_on(a, company))
         return [lead, *others]
 
     def _specialist(self, company: Company) -> Analyst | None:
         # Later entries are the operator's, and win.
-        sectors = [analyst for analyst in reversed(self._members) if analyst.desk == "industry"]
+        sectors = [analyst for analyst in reversed(self.members) if analyst.desk == "industry"]
         # Other classifications word an industry differently: 酿酒行业, 白酒Ⅱ.
         spelt = [self._names[word].analyst for word in self._known.findall(_stem(company.industry))]
         found = [
@@ -137,7 +137,7 @@ class Roster:
         return found[0] if found else None
 
     def _generalist(self) -> Analyst:
-        return next((analyst for analyst in self._members if analyst.desk == "equity"), self._members[0])
+        return next((analyst for analyst in self.members if analyst.desk == "equity"), self.members[0])
 
     def _resolve(self, name: str) -> _Named | None:
         if name in self._analysts:
@@ -242,7 +242,7 @@ def _build(roster: dict[str, Any], path: Path) -> Roster:
         try:
             analysts.append(Analyst.model_validate({**entry, "id": analyst_id}))
         except ValidationError as error:
-            causes = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+            causes = causes_of(error)
             where = f"{path} [analysts.{analyst_id}]"
             raise BadInput(f"{where} 有误：{causes}", f"{where} is wrong: {causes}") from None
     return Roster(analysts, roster["desks"])

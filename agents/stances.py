@@ -22,3 +22,8 @@ DIRECTION: dict[Stance, int] = {
     "lean_bearish": -1,
     "bearish": -1,
 }
+
+
+def is_hit(stance: Stance, excess: float) -> bool | None:
+    """Whether it beat the benchmark when called up, or trailed it when called down. None if neutral."""
+    return DIRECTION[stance] * excess > 0 if DIRECTION[stance] else None

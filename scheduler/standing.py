@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from storage.clock import SHANGHAI
+from storage.clock import day_of
 from storage.tables.schedule import outdated_reports, topics
 from storage.tables.sessions import sessions
 
@@ -42,4 +42,4 @@ def researched(connection: sa.Connection, since: datetime) -> dict[str, Session]
 
 def _present(found: Iterable[Session]) -> list[Session]:
     # A report on a past cut-off is meant to know nothing later.
-    return [session for session in found if session.as_of == session.created_at.astimezone(SHANGHAI).date()]
+    return [session for session in found if session.as_of == day_of(session.created_at)]

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from scheduler import pool
 from scheduler.records import Disclosure, Outdated, Pitch, Topic, Watch
 from scheduler.standing import researched, standing
-from storage.clock import SHANGHAI, Clock
+from storage.clock import Clock, day_of
 from storage.db import Database, insert_new, lock
 from storage.errors import BadInput, Problem
 from storage.frozen import Frozen
@@ -63,7 +63,7 @@ def add(connection: sa.Connection, company: Company, at: datetime) -> None:
             f"自选股最多 {MOST_WATCHED} 只，请先移除一些。",
             f"The watchlist holds at most {MOST_WATCHED} stocks. Remove some first.",
         )
-    _follow(connection, _Followed(company.code, company.name, at.astimezone(SHANGHAI).date()))
+    _follow(connection, _Followed(company.code, company.name, day_of(at)))
     connection.execute(sa.update(watches).where(watches.c.code == company.code).values(watched=True))
 
 

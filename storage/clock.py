@@ -13,5 +13,9 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def day_of(moment: datetime) -> date:
+    return moment.astimezone(SHANGHAI).date()
+
+
 def today() -> date:
-    return now().astimezone(SHANGHAI).date()
+    return day_of(now())

@@ -1,5 +1,7 @@
 """Expected errors. Each names its cause and what to do next, and is shown without a traceback."""
 
+from pydantic import ValidationError
+
 from storage.text import Text
 
 
@@ -24,3 +26,8 @@ class NotFound(BadInput):
 
 class Unavailable(Problem):
     """A service or source did not answer. The same request may succeed later."""
+
+
+def causes_of(error: ValidationError, most: int | None = None) -> str:
+    """Each wrong field and its fault. Values are left out, since one may be a key."""
+    return "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:most])

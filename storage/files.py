@@ -55,3 +55,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(read_text(path, MB))
     except tomllib.TOMLDecodeError as error:
         raise BadInput(f"{path} 不是有效的 TOML：{error}", f"{path} is not valid TOML: {error}") from None
+
+
+def unwritable(path: Path, error: OSError) -> BadInput:
+    return BadInput(f"无法写入 {path}：{error.strerror}", f"Cannot write to {path}: {error.strerror}")

@@ -26,7 +26,7 @@ from pydantic_settings import (
     SettingsError,
 )
 
-from storage.errors import BadInput
+from storage.errors import BadInput, causes_of
 from storage.files import read_toml
 from storage.text import Lang
 from whiteboard.notify.records import Channel
@@ -124,6 +124,5 @@ def load(**flags: object) -> Settings:
     except SettingsError as error:
         raise BadInput(f"设置有误：{error}", f"Bad setting: {error}") from None
     except ValidationError as error:
-        # Values are left out: one may be a key.
-        causes = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        causes = causes_of(error)
         raise BadInput(f"设置有误：{causes}", f"Bad setting: {causes}") from None

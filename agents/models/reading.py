@@ -12,8 +12,9 @@ from pydantic.json_schema import SkipJsonSchema
 
 from agents.models.protocol import R, Reply, Schema
 from agents.models.shape import alternatives, schema_of
-from storage.errors import Problem
+from storage.errors import Problem, causes_of
 from storage.frozen import Frozen
+from storage.text import storable
 
 # json-repair is slow on long broken text, and recurses.
 MAX_REPAIR_CHARS = 50_000
@@ -70,7 +71,7 @@ def read(reply: Reply, kind: type[R]) -> R:
     try:
         return kind.model_validate(_fit(found[0] if found else {}, schema))
     except ValidationError as error:
-        causes = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
+        causes = causes_of(error, 5)
         raise Unusable(f"字段不合要求（{causes}）", f"fields are wrong ({causes})") from None
 
 
@@ -159,8 +160,8 @@ def _fit(value: Any, schema: Schema) -> Any:
     for choice in schema.get("enum", ()):
         if value not in schema["enum"] and str(choice).lower() == value.strip().lower():
             return choice
-    # Neither a NUL nor half of a surrogate pair can be stored.
-    value = value.replace("\0", "").encode(errors="replace").decode()
+    # PostgreSQL stores no NUL.
+    value = storable(value.replace("\0", ""))
     limit = schema.get("maxLength", 0)
     return _shorten(value, limit) if limit >= MIN_PROSE_CHARS and "pattern" not in schema else value
 

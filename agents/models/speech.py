@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from agents.models.protocol import Schema
 from agents.models.shape import alternatives
+from storage.text import storable
 
 _PART = re.compile(
     r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[0-9a-fA-F]{4}|\\u(?![dD][89abAB])[0-9a-fA-F]{4}|\\[^u]|[^\\]",
@@ -50,7 +51,7 @@ class Speech:
                 at += 1
         self._pending = text[at:]
         if said := "".join(words):
-            self._say(said.encode(errors="replace").decode())
+            self._say(storable(said))
 
     def _step(self, part: str) -> str:
         bracket, field = self._open[-1] if self._open else ("", "")

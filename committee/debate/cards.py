@@ -23,7 +23,9 @@ class Turn(Frozen):
 
 
 def phase_of(number: int, rounds: int) -> Phase:
-    return "opening" if number == 1 else "closing" if number == rounds >= ROUNDS else "rebuttal"
+    if number == 1:
+        return "opening"
+    return "closing" if number == rounds and rounds >= ROUNDS else "rebuttal"
 
 
 def debate_cards(

@@ -58,7 +58,9 @@ def argue(desk: Desk, job: Job) -> Outcome:
     if not arguments and answer.value.prose:
         body, ending = split_conclusion(answer.value.prose)
         conclusion = conclusion or ending
-        arguments, prose = _from_prose(speaker, body, needs_digest=turn.round < turn.rounds > 2)
+        arguments, prose = _from_prose(
+            speaker, body, needs_digest=turn.rounds > 2 and turn.round < turn.rounds
+        )
     speech = Speech(
         card=job.card_id,
         side=side,

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from agents.evidence.marks import evidence
 from agents.findings import Said
-from agents.lookup import ESSENTIAL
 from committee.debate.records import CONFIDENCES, OPPONENT, SIDES, Cap, Confidence, Speech, Standing
-from storage.market.records import Pack
+from storage.market.records import ESSENTIAL, Pack
 from storage.text import Text
 
 _LOWER: dict[Confidence, Confidence] = {"high": "medium", "medium": "low", "low": "low"}

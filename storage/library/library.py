@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 import sqlalchemy as sa
 
 from storage.archive.store import Damaged, Store
-from storage.clock import SHANGHAI, Clock, now
+from storage.clock import Clock, day_of, now
 from storage.db import Database, lock
 from storage.errors import BadInput, NotFound, Problem
 from storage.library import catalogue, index, originals, search
@@ -90,7 +90,7 @@ class Library:
             id=hashlib.sha256("\f".join([origin, *pages]).encode()).hexdigest()[:16],
             title=title,
             origin=origin,
-            published=document.published or added.astimezone(SHANGHAI).date(),
+            published=document.published or day_of(added),
             undated=document.published is None,
             codes=tuple(sorted(set(codes))),
             added_at=added,

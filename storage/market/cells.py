@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Literal
 
-from storage.clock import SHANGHAI
+from storage.clock import SHANGHAI, day_of
 from storage.market import periods
 
 Order = Literal["dmy", "mdy"]
@@ -67,7 +67,7 @@ def read_number(text: str, scale: int = 1) -> float | None:
     if not match or (match[1] and match[2]):
         raise ValueError(text)
     digits = match[1] + match[2] + match[3].replace(",", "").replace(" ", "")
-    float(digits)
+    float(digits)  # For its ValueError, which Decimal does not raise.
     # Decimal keeps 1.1万 from becoming 11000.000000000002.
     value = float(Decimal(digits) * SCALES.get(match[4], scale))
     if not math.isfinite(value):
@@ -93,7 +93,7 @@ def read_date(text: str, order: Order | None = None) -> date:
             raise ValueError(text)
         return date(year, second, first) if order == "dmy" else date(year, first, second)
     if _ZONED.fullmatch(text) and 1900 < int(text[:4]) < 9999:
-        return datetime.fromisoformat(text).astimezone(SHANGHAI).date()
+        return day_of(datetime.fromisoformat(text))
     for layout in _MONTH_NAMES:
         try:
             return datetime.strptime(re.sub(r"[-,. ]+", " ", text), layout).replace(tzinfo=SHANGHAI).date()
@@ -127,11 +127,15 @@ def split_code(text: str) -> tuple[str, str] | None:
     return match[2], {"ss": "sh", "xshg": "sh", "xshe": "sz"}.get(market, market)
 
 
+def stock_code(text: str) -> str | None:
+    """000001.SH is an index, and must not be taken for the bank 000001.SZ."""
+    code = split_code(text)
+    return code[0] if code and code[1] in ("", exchange(code[0])) else None
+
+
 def read_code(text: str) -> str:
     """A code in a table. Spreadsheets drop its leading zeros, or wrap it to keep them."""
     text = fold(text).strip("='\"").removesuffix(".0")
-    code = split_code(text.zfill(6) if text.isdigit() else text)
-    # 000001.SH is an index, and must not be taken for the bank 000001.SZ.
-    if code and code[1] in ("", exchange(code[0])):
-        return code[0]
+    if code := stock_code(text.zfill(6) if text.isdigit() else text):
+        return code
     raise ValueError(text)

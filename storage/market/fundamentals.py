@@ -30,7 +30,7 @@ def rounding_error(value: float) -> float:
     return float(10 ** min(zeros, 10 if len(digits) == 13 else len(digits) - 4) / 2)
 
 
-class Ledger:
+class FactBook:
     """Facts by metric and period. A derived fact exists only where all of its inputs do."""
 
     def __init__(self) -> None:
@@ -91,7 +91,7 @@ def statement_facts(statements: Iterable[Statement], kind: Kind) -> list[Fact]:
         return []
     latest = periods.quarter(max(statement.period_end for statement in ordered))
     first_year = latest.shifted(1 - QUARTERS).year - 1
-    ledger = Ledger()
+    book = FactBook()
     # In order of publication, so that a restatement replaces the original once it is public.
     for statement in ordered:
         if statement.period_end.year < first_year:
@@ -100,20 +100,18 @@ def statement_facts(statements: Iterable[Statement], kind: Kind) -> list[Fact]:
             if metric in METRICS and (kind == "general" or metric not in NOT_FOR_FINANCIALS):
                 dated = METRICS[metric].kind == "balance" or metric in DATED_RATIOS
                 period = periods.year_to_date(statement.period_end)
-                ledger.report(metric, str(period.end) if dated else period.name, value, statement)
+                book.report(metric, str(period.end) if dated else period.name, value, statement)
 
     count = (latest.year - first_year) * 4 + latest.last
     for quarter in (latest.shifted(-back) for back in reversed(range(count))):
-        _derive_quarter(ledger, quarter, kind)
+        _derive_quarter(book, quarter, kind)
     to_date = Period(latest.year, 1, latest.last)
     if latest.last < 4:
         for metric in _MAIN_FLOWS:
             spans = (to_date, Period(latest.year - 1, 1, 4), to_date.year_earlier)
             inputs = [(metric, span.name) for span in spans]
-            ledger.derive(
-                f"{metric}_ttm", str(latest.end), lambda now, year, then: now + year - then, *inputs
-            )
-    return sorted(ledger.facts.values(), key=lambda f: (f.metric, periods.end_of(f.period), f.period))
+            book.derive(f"{metric}_ttm", str(latest.end), lambda now, year, then: now + year - then, *inputs)
+    return sorted(book.facts.values(), key=lambda f: (f.metric, periods.end_of(f.period), f.period))
 
 
 def _growth(now: float, before: float) -> float:
@@ -124,8 +122,8 @@ def _share(part: float, whole: float) -> float:
     return part / whole * 100
 
 
-def _derive_quarter(ledger: Ledger, quarter: Period, kind: Kind) -> None:
-    derive, to_date, end = ledger.derive, Period(quarter.year, 1, quarter.last), str(quarter.end)
+def _derive_quarter(book: FactBook, quarter: Period, kind: Kind) -> None:
+    derive, to_date, end = book.derive, Period(quarter.year, 1, quarter.last), str(quarter.end)
     if quarter.last > 1:
         before = Period(quarter.year, 1, quarter.last - 1).name
         for metric in _FLOWS:

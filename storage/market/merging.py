@@ -14,6 +14,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from storage.errors import BadInput
+from storage.files import unwritable
 from storage.market import readers
 from storage.market.cells import is_blank, read_number
 from storage.market.folder import locate
@@ -235,9 +236,7 @@ def merging(folder: Path, replace: bool) -> Iterator[Merge]:
             for path, part in staged.items():
                 part.replace(path)
     except OSError as error:
-        raise BadInput(
-            f"无法写入 {folder}：{error.strerror}", f"Cannot write to {folder}: {error.strerror}"
-        ) from None
+        raise unwritable(folder, error) from None
     finally:
         for part in staged.values():
             part.unlink(missing_ok=True)

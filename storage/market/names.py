@@ -12,6 +12,7 @@ from storage.market.cells import exchange as exchange
 from storage.market.cells import fold, split_code
 from storage.market.records import Company
 from storage.market.source import Source
+from storage.text import joined
 
 # Exchanges add these for risk, delisting, an ex-dividend day, a new listing or special share rights.
 _MARKS = re.compile(r"^(?:S?\*?ST|XD|XR|DR|[NC](?=[一-鿿])|退市)|退$|-[UWD]+$")
@@ -97,10 +98,10 @@ def resolve(source: Source, text: str) -> Company:
     key, short = _key(text), _vocabulary()[0]
     certain = any(c.code in key or c.code == short.get(key) or _stem(c.name) == _stem(key) for c in found)
     if len(found) < 2 and not certain and (causes := source.unlisted()):
-        zh, en = "；".join(cause.zh for cause in causes), "; ".join(cause.en for cause in causes)
+        cause = joined(causes)
         raise Unavailable(
-            f"股票列表不全，无法确定“{text}”是哪只股票：{zh}。请稍后再试，或运行 whiteboard doctor。",
-            f"The list of stocks is incomplete, so {text!r} cannot be identified: {en}. "
+            f"股票列表不全，无法确定“{text}”是哪只股票：{cause.zh}。请稍后再试，或运行 whiteboard doctor。",
+            f"The list of stocks is incomplete, so {text!r} cannot be identified: {cause.en}. "
             "Try again later, or run whiteboard doctor.",
         )
     if len(found) == 1:

@@ -14,6 +14,7 @@ from storage.market.names import tidy, unmarked
 from storage.market.records import Company, Cutoff, Fact, Notice, Pack, fact_id
 from storage.market.signals import find_signals
 from storage.market.source import History, Progress, Reading, Source
+from storage.text import joined
 
 ANNOUNCEMENT_DAYS, MOST_ANNOUNCEMENTS = 365, 200
 NEWS_DAYS, MOST_NEWS = 30, 10
@@ -32,10 +33,10 @@ def usable_pack(history: History, cutoff: Cutoff) -> Pack:
         return pack
     who = f"{pack.code} {pack.name}"
     if causes := history.unavailable.values():
-        zh, en = "；".join(cause.zh for cause in causes), "; ".join(cause.en for cause in causes)
+        cause = joined(causes)
         raise Unavailable(
-            f"未能获取 {who} 的财报和行情：{zh}。请运行 whiteboard doctor。",
-            f"Could not fetch statements or bars for {who}: {en}. Run whiteboard doctor.",
+            f"未能获取 {who} 的财报和行情：{cause.zh}。请运行 whiteboard doctor。",
+            f"Could not fetch statements or bars for {who}: {cause.en}. Run whiteboard doctor.",
         )
     raise Problem(
         f"数据源中没有 {who} 在 {cutoff.day} 及以前公开的财报或行情。请换一个截止日或数据源。",

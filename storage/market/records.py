@@ -10,6 +10,10 @@ Kind = Literal["general", "bank", "broker", "insurer"]
 Unit = Literal["CNY", "CNY/share", "percent", "x", "days", "shares", "points"]
 
 
+# The parts of a pack without which half of the picture is missing.
+ESSENTIAL = ("statements", "bars")
+
+
 class Company(Frozen):
     code: str
     name: str

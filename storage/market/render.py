@@ -17,45 +17,19 @@ FURTHER_LIMIT = 1500
 _KINDS = {"general": "", "bank": "银行", "broker": "券商", "insurer": "保险"}
 _QUARTERLY = ("revenue", "revenue_yoy", "net_profit", "net_profit_yoy", "gross_margin", "operating_cash_flow")
 _CUMULATIVE = (
-    *("revenue", "revenue_yoy", "net_profit", "net_profit_yoy", "deducted_net_profit", "gross_margin"),
-    *(
-        "net_margin",
-        "roe",
-        "eps",
-        "operating_cash_flow",
-        "cash_conversion",
-        "receivable_days",
-        "inventory_days",
-    ),
+    "revenue", "revenue_yoy", "net_profit", "net_profit_yoy", "deducted_net_profit", "gross_margin",
+    "net_margin", "roe", "eps", "operating_cash_flow", "cash_conversion", "receivable_days", "inventory_days",
     "net_interest_margin",
-)
+)  # fmt: skip
 _BALANCES = (
-    *(
-        "receivables",
-        "inventory",
-        "contract_liabilities",
-        "cash",
-        "debt",
-        "goodwill",
-        "total_assets",
-        "equity",
-    ),
-    *("debt_ratio", "npl_ratio", "provision_coverage", "core_tier1_ratio", "solvency_ratio"),
-)
+    "receivables", "inventory", "contract_liabilities", "cash", "debt", "goodwill", "total_assets", "equity",
+    "debt_ratio", "npl_ratio", "provision_coverage", "core_tier1_ratio", "solvency_ratio",
+)  # fmt: skip
 _LATEST = (
-    *(
-        "close",
-        "market_cap",
-        "pe_ttm",
-        "pe_percentile",
-        "pb",
-        "pb_percentile",
-        "peer_pe_median",
-        "peer_pb_median",
-    ),
-    *(f"{who}return_{days}d" for days in (20, 60, 250) for who in ("", "benchmark_")),
-    "dividend_per_share",
-)
+    "close", "market_cap", "pe_ttm", "pe_percentile", "pb", "pb_percentile", "peer_pe_median",
+    "peer_pb_median", "return_20d", "benchmark_return_20d", "return_60d", "benchmark_return_60d",
+    "return_250d", "benchmark_return_250d", "dividend_per_share",
+)  # fmt: skip
 _UNITS = {
     "CNY/share": Text(zh="元", en="yuan"),
     "percent": Text(zh="%", en="%"),

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from itertools import pairwise
 
+from storage.market.cells import exchange
 from storage.market.metrics import METRICS
 from storage.market.records import Fact, fact_id
 from storage.market.source import Bar
@@ -44,7 +45,7 @@ def daily_facts(bars: Sequence[Bar], source: str) -> list[Fact]:
 
 def _deepest_fall(code: str) -> float:
     """The least that a day can leave of a price under the board's limit, with room for rounding."""
-    return 0.69 if code.startswith(("92", "4", "8")) else 0.79 if code.startswith(("30", "68")) else 0.89
+    return 0.69 if exchange(code) == "bj" else 0.79 if code.startswith(("30", "68")) else 0.89
 
 
 def _shares_changed(before: Bar, bar: Bar, move: float) -> bool:

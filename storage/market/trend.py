@@ -40,7 +40,9 @@ def trend_of(history: History, cutoff: Cutoff, pack: Pack) -> Trend:
     bars = cut(history, cutoff).bars
     percentiles = {fact.metric: fact.value for fact in pack.facts if fact.metric.endswith("_percentile")}
     # Banks and insurers are priced on their books, and a company with losses has no P/E.
-    ranks = [("pe_ttm", "pe_percentile"), ("pb", "pb_percentile")][:: 1 if pack.kind == "general" else -1]
+    ranks = [("pe_ttm", "pe_percentile"), ("pb", "pb_percentile")]
+    if pack.kind != "general":
+        ranks.reverse()
     valuation = None
     if found := next((pair for pair in ranks if pair[1] in percentiles), None):
         start = bars[-1].date - VALUATION_WINDOW

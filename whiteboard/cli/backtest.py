@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from whiteboard.cli.console import running
+from whiteboard.cli.console import running, worded
 from whiteboard.cli.debate import BearModel, BullModel, JudgeModel, model_flags
 from whiteboard.cli.options import Data, Json, Language, MaxCost, MaxTokens, ModelName
 from whiteboard.views.printable import printable
@@ -62,7 +62,6 @@ def backtest(
 
 def _agree(app: "App", estimate: "Estimate", *, ask: bool) -> None:
     from storage.errors import Problem
-    from storage.text import Text
     from whiteboard.views.board import money
     from whiteboard.views.wording import words_of
 
@@ -75,7 +74,7 @@ def _agree(app: "App", estimate: "Estimate", *, ask: bool) -> None:
         text.format_map(dict(estimate) | {"samples": estimate.stocks * estimate.dates, "cost": cost}),
         file=sys.stderr,
     )
-    question = Text(zh="开始吗？", en="Start?")[lang]
+    question = worded(lang, "开始吗？", "Start?")
     if ask and estimate.cost != 0 and not typer.confirm(question, err=True):
         raise Problem("没有开始，也没有任何花费。", "Not started. Nothing was spent.")
 
@@ -88,7 +87,7 @@ def _save(app: "App", session_id: str, folder: Path) -> None:
 
 
 def _write(folder: Path, files: dict[str, bytes]) -> None:
-    from storage.errors import BadInput
+    from storage.files import unwritable
 
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -96,5 +95,4 @@ def _write(folder: Path, files: dict[str, bytes]) -> None:
             (folder / name).write_bytes(data)
             print(printable(str(folder / name)), file=sys.stderr)
     except OSError as error:
-        cause = error.strerror
-        raise BadInput(f"无法写入 {folder}：{cause}", f"Cannot write to {folder}: {cause}") from None
+        raise unwritable(folder, error) from None

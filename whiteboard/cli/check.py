@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from whiteboard.cli.console import print_json, print_table, running
+from whiteboard.cli.console import print_json, print_table, running, say, worded
 from whiteboard.cli.data import show_progress
 from whiteboard.cli.options import AsOf, Data, Json, Language
 from whiteboard.views.printable import printable
@@ -70,7 +70,6 @@ def check(
 
 
 def _show(file: Path, checked: "Checked", packs: Sequence["Pack"], lang: "Lang") -> None:
-    from storage.text import Text
 
     def status(name: str) -> str:
         return _STATUSES[name] if lang == "zh" else name
@@ -99,11 +98,9 @@ def _show(file: Path, checked: "Checked", packs: Sequence["Pack"], lang: "Lang")
     if rows:
         print_table(_HEADERS[lang], rows)
     for name in checked.wrong_names:
-        print(printable(Text(zh=f"公司名称有误：{name}", en=f"Wrong name for the company: {name}")[lang]))
+        say(lang, f"公司名称有误：{name}", f"Wrong name for the company: {name}")
     for quotation in checked.quotations:
-        found = (
-            quotation.citation.title if quotation.citation else Text(zh="未找到原文", en="not found")[lang]
-        )
+        found = quotation.citation.title if quotation.citation else worded(lang, "未找到原文", "not found")
         print(printable(f"“{quotation.text}”: {found}"))
 
 

@@ -12,6 +12,7 @@ from whiteboard.views.printable import printable
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from storage.text import Lang
     from whiteboard.app import App
 
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 def running(as_json: bool, **flags: object) -> Iterator["App"]:
     """The application under these flags. An expected error becomes a message and an exit code."""
     from storage.errors import BadInput, Problem
-    from storage.text import Lang
+    from storage.text import storable
     from whiteboard.app import App
     from whiteboard.settings import load
 
@@ -30,8 +31,7 @@ def running(as_json: bool, **flags: object) -> Iterator["App"]:
         with App(settings) as app:
             yield app
     except Problem as problem:
-        # A file's name may hold bytes that are not UTF-8.
-        cause = problem.text[lang].encode(errors="replace").decode()
+        cause = storable(problem.text[lang])
         print(printable(cause), file=sys.stderr)
         if as_json:
             print_json({"error": cause})
@@ -63,3 +63,11 @@ def print_table(headers: list[str], rows: list[list[str]]) -> None:
     for row in rows:
         table.add_row(*map(printable, row))
     terminal().print(table)
+
+
+def worded(lang: "Lang", zh: str, en: str) -> str:
+    return zh if lang == "zh" else en
+
+
+def say(lang: "Lang", zh: str, en: str) -> None:
+    print(printable(worded(lang, zh, en)))

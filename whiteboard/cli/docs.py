@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from whiteboard.cli.console import print_json, print_table, running
+from whiteboard.cli.console import print_json, print_table, running, say
 from whiteboard.cli.options import AsOf, Data, Json, Language
 from whiteboard.views.printable import printable
 
@@ -76,7 +76,7 @@ def search(
             print(printable(f"{passage.document_id}  {passage.published}  {passage.title}{page}"))
             print(printable("".join(f"    {line}\n" for line in passage.text.splitlines() if line)))
         if not found:
-            print("没有相关的段落。" if zh else "No passage bears on that.")
+            say(app.settings.lang, "没有相关的段落。", "No passage bears on that.")
 
 
 @docs.command("list")
@@ -92,10 +92,10 @@ def list_documents(
         if as_json:
             print_json(entries[:PAGE])
         elif not entries:
-            print(
-                "没有文档。用 whiteboard docs add 添加。"
-                if zh
-                else "No documents. `whiteboard docs add` adds one."
+            say(
+                app.settings.lang,
+                "没有文档。用 whiteboard docs add 添加。",
+                "No documents. `whiteboard docs add` adds one.",
             )
         else:
             _print_entries(entries[:PAGE], app.settings.lang)
@@ -115,9 +115,7 @@ def remove(
         if as_json:
             print_json(entry)
         else:
-            print(
-                printable(f"{'已移除' if app.settings.lang == 'zh' else 'Removed'} {entry.id}  {entry.title}")
-            )
+            say(app.settings.lang, f"已移除 {entry.id}  {entry.title}", f"Removed {entry.id}  {entry.title}")
 
 
 @docs.command()
@@ -128,9 +126,7 @@ def embed(lang: Language = None, as_json: Json = False) -> None:
         if as_json:
             print_json({"embedded": count})
         else:
-            print(
-                f"已嵌入 {count} 份文档。" if app.settings.lang == "zh" else f"Documents embedded: {count}."
-            )
+            say(app.settings.lang, f"已嵌入 {count} 份文档。", f"Documents embedded: {count}.")
 
 
 def _print_entries(entries: list["Entry"], lang: "Lang") -> None:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from whiteboard.cli.console import print_json, running
+from whiteboard.cli.console import print_json, running, say, worded
 from whiteboard.cli.options import Data, Json, Language, ModelName
 from whiteboard.views.printable import printable
 
@@ -23,7 +23,7 @@ def doctor(data: Data = None, model: ModelName = None, lang: Language = None, as
         from whiteboard.operations.doctor import examine
 
         language = app.settings.lang
-        print("正在检查……" if language == "zh" else "Probing...", file=sys.stderr)
+        print(worded(language, "正在检查……", "Probing..."), file=sys.stderr)
         findings = examine(app)
     failed = sum(finding.status == "failed" for finding in findings)
     if as_json:
@@ -45,9 +45,9 @@ def doctor(data: Data = None, model: ModelName = None, lang: Language = None, as
                 lines.append(f"→ {advice}")
             head = f"{_MARKS[language][finding.status]} {finding.title[language]}  {beside}".rstrip()
             print(printable("\n    ".join([head, *lines])))
-        if language == "zh":
-            print(f"\n{failed} 项失败。" if failed else "\n已设置的必需项都可用。")
+        if failed:
+            say(language, f"\n{failed} 项失败。", f"\n{failed} failed.")
         else:
-            print(f"\n{failed} failed." if failed else "\nEverything that is set up and needed works.")
+            say(language, "\n已设置的必需项都可用。", "\nEverything that is set up and needed works.")
     if failed:
         raise typer.Exit(1)

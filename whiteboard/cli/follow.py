@@ -9,7 +9,7 @@ import typer
 from storage.errors import Problem
 from storage.text import Lang, Text
 from whiteboard.app import App
-from whiteboard.cli.console import print_json, terminal
+from whiteboard.cli.console import print_json, terminal, worded
 from whiteboard.cli.live_board import live_board
 from whiteboard.engine.ids import session_of
 from whiteboard.engine.records import SessionView
@@ -40,7 +40,7 @@ def follow_question(app: App, card_id: str, as_json: bool) -> None:
 
 def _wait(app: App, session_id: str, as_json: bool) -> SessionView:
     lang = app.settings.lang
-    _say(Text(zh=f"会话 {session_id}", en=f"Session {session_id}")[lang])
+    _say(worded(lang, f"会话 {session_id}", f"Session {session_id}"))
     if threading.current_thread() is threading.main_thread():
         # Being told to stop is handled as Ctrl-C is.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -103,9 +103,7 @@ def _explain(session: SessionView, lang: Lang) -> None:
     if any(card.status in ("failed", "cancelled") for card in session.cards):
         retry = f"whiteboard retry {session.id}"
         _say(
-            Text(zh=f"重试（已完成的调用不再付费）：{retry}", en=f"Retry, reusing finished calls: {retry}")[
-                lang
-            ]
+            worded(lang, f"重试（已完成的调用不再付费）：{retry}", f"Retry, reusing finished calls: {retry}")
         )
 
 

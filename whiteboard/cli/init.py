@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from whiteboard.cli.console import print_json, running
+from whiteboard.cli.console import print_json, running, say, worded
 from whiteboard.cli.options import Json, Language, ModelName
 
 if TYPE_CHECKING:
@@ -51,35 +51,30 @@ def init(
 ) -> None:
     """Choose a model, try it, and save it in config.toml."""
     with running(as_json, lang=lang) as app:
-        from storage.text import Text
         from whiteboard.operations.setup import set_model
 
-        words = app.settings.lang
-        model = model or _choose(words)
+        language = app.settings.lang
+        model = model or _choose(language)
         given = {"api_base": api_base} if api_base else {}
-        options = given | _ask_options(model, {*given, *app.settings.model_options.get(model, {})}, words)
+        options = given | _ask_options(model, {*given, *app.settings.model_options.get(model, {})}, language)
         path = set_model(app, model, options, probe=probe)
         if as_json:
             return print_json({"model": model, "config": path, "probed": probe})
         step = "whiteboard research 600519"
-        print(
-            Text(zh=f"已把 {model} 写入 {path}。下一步：{step}", en=f"Saved {model} in {path}. Next: {step}")[
-                words
-            ]
-        )
+        say(language, f"已把 {model} 写入 {path}。下一步：{step}", f"Saved {model} in {path}. Next: {step}")
         if (other := os.environ.get("WHITEBOARD_MODEL")) and other != model:
-            zh, en = (
+            say(
+                language,
                 f"WHITEBOARD_MODEL={other} 优先于它，请先取消。",
                 f"Unset WHITEBOARD_MODEL={other}, which overrides it.",
             )
-            print(Text(zh=zh, en=en)[words])
         return None
 
 
 def _ask(zh: str, en: str, lang: "Lang", default: str | None = None, *, secret: bool = False) -> str:
     from storage.errors import BadInput
 
-    question = zh if lang == "zh" else en
+    question = worded(lang, zh, en)
     try:
         hidden = secret and sys.stdin.isatty()
         return str(
@@ -94,7 +89,7 @@ def _ask(zh: str, en: str, lang: "Lang", default: str | None = None, *, secret: 
 def _choose(lang: "Lang") -> str:
     numbered = {str(number): choice for number, choice in enumerate(_CHOICES, 1)}
     for number, (zh, en, _, _) in numbered.items():
-        print(f"{number:>3}. {zh if lang == 'zh' else en}", file=sys.stderr)
+        print(f"{number:>3}. {worded(lang, zh, en)}", file=sys.stderr)
     while (number := _ask("请输入服务商的编号", "The provider's number", lang, "1")) not in numbered:
         continue
     _, _, prefix, suggested = numbered[number]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from whiteboard.cli.console import print_json, running
+from whiteboard.cli.console import print_json, running, say
 from whiteboard.cli.options import Data, Json, Language, MaxCost, MaxTokens, ModelName
 
 commands = typer.Typer()
@@ -110,7 +110,6 @@ def compact(
 ) -> None:
     """Score the calls that are due, and have each analyst with something new revise its memory."""
     with running(as_json, model=model, data=data, lang=lang, max_tokens=max_tokens, max_cost=max_cost) as app:
-        from storage.text import Text
         from whiteboard.cli.follow import follow
         from whiteboard.operations import memory as operations
 
@@ -119,7 +118,7 @@ def compact(
         elif as_json:
             print_json(None)
         else:
-            print(Text(zh="没有需要整理的新材料。", en="Nothing new to take in.")[app.settings.lang])
+            say(app.settings.lang, "没有需要整理的新材料。", "Nothing new to take in.")
 
 
 @tickets.callback(invoke_without_command=True)

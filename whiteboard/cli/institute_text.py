@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from agents.memory.records import Letter
 from agents.stances import HORIZON, STANCES
 from storage.text import Lang, Text
-from whiteboard.cli.console import print_table, terminal
+from whiteboard.cli.console import print_table, say, terminal, worded
 from whiteboard.engine.ids import session_of
 from whiteboard.institute.records import VERDICTS, Page, Ticket
 from whiteboard.institute.tickets import KINDS
@@ -61,8 +61,9 @@ def print_analysts(profiles: Sequence["Profile"], lang: Lang) -> None:
     ]
     print_table(_RECORD[lang].split("|"), rows)
     if any(profile.record.calls for profile in profiles):
-        backdated = sum(profile.record.backdated for profile in profiles)
-        print(_SCORING[lang], *[_BACKDATED[lang].format(backdated)] * bool(backdated), sep="\n")
+        print(_SCORING[lang])
+        if backdated := sum(profile.record.backdated for profile in profiles):
+            print(_BACKDATED[lang].format(backdated))
         if profiles[0].sample:
             print(views.SAMPLE[lang])
 
@@ -77,7 +78,7 @@ def print_calls(profile: "Profile", calls: "Page[ScoredCall]", lang: Lang) -> No
             STANCES[call.stance][lang],
             f"{call.score.stock_return:+.1%}" if call.score else "",
             f"{call.score.benchmark_return:+.1%}" if call.score else "",
-            VERDICTS[call.hit][lang] if call.score else Text(zh="未计分", en="not scored")[lang],
+            VERDICTS[call.hit][lang] if call.score else worded(lang, "未计分", "not scored"),
         ]
         for call in calls.items
     ]
@@ -107,12 +108,15 @@ def print_inbox(page: Page[Letter], lang: Lang) -> None:
 
 def print_tickets(page: Page[Ticket], lang: Lang) -> None:
     if not page.items:
-        print(Text(zh="没有符合条件的工单。", en="No such tickets.")[lang])
+        say(lang, "没有符合条件的工单。", "No such tickets.")
         return
-    blocks: list[Block] = [Paragraph([Label(views.SAMPLE[lang], "quiet")])] * page.items[0].subject.fictional
+    blocks: list[Block] = []
+    if page.items[0].subject.fictional:
+        blocks.append(Paragraph([Label(views.SAMPLE[lang], "quiet")]))
     session = None
     for ticket in page.items:
-        if session != (session := ticket.session):
+        if ticket.session != session:
+            session = ticket.session
             blocks.append(
                 Heading([_RAISED[lang].format(name=ticket.subject.name, as_of=ticket.as_of, session=session)])
             )
@@ -130,9 +134,9 @@ def print_tickets(page: Page[Ticket], lang: Lang) -> None:
 
 
 def print_resolved(ticket: Ticket, lang: Lang) -> None:
-    print(Text(zh=f"工单 {ticket.id} 已解决。", en=f"Ticket {ticket.id} is resolved.")[lang])
+    say(lang, f"工单 {ticket.id} 已解决。", f"Ticket {ticket.id} is resolved.")
     if told := ", ".join(ticket.analysts):
-        print(Text(zh=f"备注已放入收件箱：{told}", en=f"The note is in the inbox of: {told}")[lang])
+        say(lang, f"备注已放入收件箱：{told}", f"The note is in the inbox of: {told}")
 
 
 def _more(page: Page[Any], lang: Lang) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from whiteboard.cli.console import print_json, running
+from whiteboard.cli.console import print_json, running, say
 from whiteboard.cli.options import Json, Language, MaxCost, MaxTokens, ModelName
 
 commands = typer.Typer()
@@ -45,7 +45,6 @@ def resume(
 def cancel(some_id: CardOrSession, lang: Language = None, as_json: Json = False) -> None:
     """Stop a card or a session."""
     with running(as_json, lang=lang) as app:
-        from storage.text import Text
         from whiteboard.engine.ids import session_of
         from whiteboard.operations import repair
 
@@ -53,9 +52,9 @@ def cancel(some_id: CardOrSession, lang: Language = None, as_json: Json = False)
         if as_json:
             print_json(app.board.session(session_of(some_id)))
         elif stopped:
-            print(Text(zh=f"已取消 {stopped} 张卡片。", en=f"Cards cancelled: {stopped}.")[app.settings.lang])
+            say(app.settings.lang, f"已取消 {stopped} 张卡片。", f"Cards cancelled: {stopped}.")
         else:
-            print(Text(zh=f"{some_id} 已经结束。", en=f"{some_id} had already ended.")[app.settings.lang])
+            say(app.settings.lang, f"{some_id} 已经结束。", f"{some_id} had already ended.")
 
 
 @commands.command()
@@ -87,13 +86,11 @@ def rebuild(
             for each in restored.sessions:
                 if each.outcome != "rebuilt" or each.damage:
                     print(f"{each.id}: {words[each.outcome][app.settings.lang]}", *each.damage, sep="\n  ")
-            count, documents = (
-                sum(each.outcome == "rebuilt" for each in restored.sessions),
-                restored.documents,
-            )
-            zh, en = (
+            count = sum(each.outcome == "rebuilt" for each in restored.sessions)
+            documents = restored.documents
+            say(
+                app.settings.lang,
                 f"已恢复 {count} 个会话、{documents} 份文档。",
                 f"Restored sessions: {count}; documents: {documents}.",
             )
-            print(Text(zh=zh, en=en)[app.settings.lang])
         raise typer.Exit(0 if restored.whole else 1)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from scheduler.records import Tick, Topic, Watch
 from storage.text import Lang, Text
 from whiteboard.app import App
-from whiteboard.cli.console import print_table
+from whiteboard.cli.console import print_table, say
 from whiteboard.notify.records import Delivery
 from whiteboard.views.board import moment
 from whiteboard.views.printable import printable
@@ -25,9 +25,9 @@ _SENT = {
 
 def print_pitched(topic: Topic, lang: Lang) -> None:
     if other := topic.merged_into:
-        _say(lang, f"已并入相近的选题 {other}。", f"Merged with a topic like it: {other}.")
+        say(lang, f"已并入相近的选题 {other}。", f"Merged with a topic like it: {other}.")
     elif other := topic.session:
-        _say(
+        say(
             lang,
             f"近期的会话已研究过这个选题：whiteboard report {other}",
             f"A recent session has taken this up: whiteboard report {other}",
@@ -62,7 +62,7 @@ def print_tick(app: App, tick: Tick) -> None:
         print(printable("  ".join(_tick_row(tick, lang)).strip()))
     if tick.session and app.settings.broker_url is None:
         how = f"whiteboard resume {tick.session}"
-        _say(
+        say(
             lang,
             f"它由 serve 或 scheduler 运行，也可以：{how}",
             f"`serve` or `scheduler` runs it, as does: {how}",
@@ -81,9 +81,9 @@ def print_ticks(ticks: Sequence[Tick], lang: Lang) -> None:
 def print_status(app: App, status: "Status") -> None:
     lang, model = app.settings.lang, status.model or "-"
     state, slot = SWITCH[status.state], moment(status.next_slot)
-    _say(lang, f"定时研究：{state.zh}。模型：{model}", f"Schedule: {state.en}. Model: {model}")
+    say(lang, f"定时研究：{state.zh}。模型：{model}", f"Schedule: {state.en}. Model: {model}")
     print(allowance_text(status)[lang])
-    _say(
+    say(
         lang,
         f"今日已用 {status.spent:,} token；{status.open_sessions} 个进行中的会话"
         f"还可能用 {status.reserved:,}。选题池有 {status.topics} 个选题。",
@@ -91,13 +91,13 @@ def print_status(app: App, status: "Status") -> None:
         f"{status.reserved:,} more. Topics in the pool: {status.topics}.",
     )
     if status.state == "on":
-        _say(
+        say(
             lang,
             f"只要 serve 或 scheduler 在运行，下一个时段是 {slot}。暂停：whiteboard schedule off",
             f"While `serve` or `scheduler` runs, the next slot is {slot}. Pause: whiteboard schedule off",
         )
     else:
-        _say(lang, "开启：whiteboard schedule on", "Turn it on: whiteboard schedule on")
+        say(lang, "开启：whiteboard schedule on", "Turn it on: whiteboard schedule on")
 
 
 def print_watches(watches: Sequence[Watch], lang: Lang) -> None:
@@ -107,7 +107,7 @@ def print_watches(watches: Sequence[Watch], lang: Lang) -> None:
 
 
 def print_unwatched(watch: Watch, lang: Lang) -> None:
-    _say(lang, f"已移除 {watch.code} {watch.name}。", f"Removed {watch.code} {watch.name}.")
+    say(lang, f"已移除 {watch.code} {watch.name}。", f"Removed {watch.code} {watch.name}.")
 
 
 def print_news(found: Sequence["News"], lang: Lang) -> None:
@@ -149,7 +149,3 @@ def _tick_row(tick: Tick, lang: Lang) -> list[str]:
 
 def _table(lang: Lang, headers: Text, rows: list[list[str]], none: Text) -> None:
     print_table(headers[lang].split(), rows) if rows else print(none[lang])
-
-
-def _say(lang: Lang, zh: str, en: str) -> None:
-    print(printable(Text(zh=zh, en=en)[lang]))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from whiteboard.cli.console import print_json, print_table, running
+from whiteboard.cli.console import print_json, print_table, running, say, worded
 from whiteboard.cli.options import Data, Json, Language, ModelName
 
 if TYPE_CHECKING:
@@ -71,7 +71,12 @@ def _greet(app: "App", at: "Listening") -> None:
         zh, en = "请用 WHITEBOARD_TOKEN 登录。", "Log in with WHITEBOARD_TOKEN."
     else:
         zh, en = "whiteboard tokens create 可生成新令牌。", "`whiteboard tokens create` makes a new token."
-    print(_in(app, f"Whiteboard 已在 {at.url} 启动。\n{zh}", f"Whiteboard is at {at.url}\n{en}"), flush=True)
+    print(
+        worded(
+            app.settings.lang, f"Whiteboard 已在 {at.url} 启动。\n{zh}", f"Whiteboard is at {at.url}\n{en}"
+        ),
+        flush=True,
+    )
 
 
 @tokens.command()
@@ -90,7 +95,7 @@ def create(
         if as_json:
             return print_json(made)
         zh, en = f"令牌 {made.id} 只显示这一次：", f"Token {made.id} is shown only this once:"
-        typer.echo(_in(app, zh, en), err=True)
+        typer.echo(worded(app.settings.lang, zh, en), err=True)
         return print(made.token)
 
 
@@ -105,15 +110,22 @@ def list_tokens(lang: Language = None, as_json: Json = False) -> None:
         if as_json:
             return print_json(found)
         if not found:
-            return print(
-                _in(app, "还没有令牌。whiteboard tokens create 可生成一个。", "No token has been made.")
+            return say(
+                app.settings.lang,
+                "还没有令牌。whiteboard tokens create 可生成一个。",
+                "No token has been made.",
             )
-        roles = {"operator": _in(app, "操作员", "operator"), "reader": _in(app, "只读", "read-only")}
+        roles = {
+            "operator": worded(app.settings.lang, "操作员", "operator"),
+            "reader": worded(app.settings.lang, "只读", "read-only"),
+        }
         rows = [
             [token.id, token.name, roles[token.role], moment(token.created_at), moment(token.revoked_at)]
             for token in found
         ]
-        return print_table(_in(app, "编号 名称 权限 创建 撤销", "Id Name Role Made Revoked").split(), rows)
+        return print_table(
+            worded(app.settings.lang, "编号 名称 权限 创建 撤销", "Id Name Role Made Revoked").split(), rows
+        )
 
 
 @tokens.command()
@@ -127,8 +139,4 @@ def revoke(
         revoked = operations.revoke(app, token)
         if as_json:
             return print_json(revoked)
-        return print(_in(app, f"已撤销令牌 {revoked.id}。", f"Token {revoked.id} is revoked."))
-
-
-def _in(app: "App", zh: str, en: str) -> str:
-    return zh if app.settings.lang == "zh" else en
+        return say(app.settings.lang, f"已撤销令牌 {revoked.id}。", f"Token {revoked.id} is revoked.")

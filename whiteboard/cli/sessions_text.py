@@ -7,9 +7,10 @@ from pathlib import Path
 from agents.plan import Usage
 from storage.clock import SHANGHAI
 from storage.errors import BadInput
+from storage.files import unwritable
 from storage.text import Text
 from whiteboard.app import App
-from whiteboard.cli.console import print_json, print_table, terminal
+from whiteboard.cli.console import print_json, print_table, say, terminal, worded
 from whiteboard.cli.live_board import card_table
 from whiteboard.engine.records import SessionSummary, SessionView
 from whiteboard.operations.workspaces import Workspace
@@ -20,9 +21,7 @@ from whiteboard.views.printable import printable
 def print_sessions(app: App, sessions: Sequence[SessionSummary], more: int | None) -> None:
     lang = app.settings.lang
     if not sessions:
-        print(
-            Text(zh="没有会话。可以先试试 whiteboard demo。", en="No sessions. Try `whiteboard demo`.")[lang]
-        )
+        say(lang, "没有会话。可以先试试 whiteboard demo。", "No sessions. Try `whiteboard demo`.")
         return
     headers = Text(
         zh="会话 开始 类型 状态 截止日 费用 主题", en="Session Opened Kind Status Cut-off Cost Subject"
@@ -41,13 +40,13 @@ def print_sessions(app: App, sessions: Sequence[SessionSummary], more: int | Non
     ]
     print_table(headers[lang].split(), rows)
     if more:
-        print(Text(zh=f"更早的会话：--offset {more}", en=f"Older sessions: --offset {more}")[lang])
+        say(lang, f"更早的会话：--offset {more}", f"Older sessions: --offset {more}")
 
 
 def print_session(app: App, session: SessionView) -> None:
     lang = app.settings.lang
     print(printable(f"{session.id}  {session.kind}  {STATES[session.status][lang]}  {session.title}"))
-    cutoff = Text(zh="截止日", en="Cut-off")[lang]
+    cutoff = worded(lang, "截止日", "Cut-off")
     print(printable(f"{cutoff} {session.as_of} · {session.model} · {_usage(app, session.usage)}\n"))
     terminal().print(card_table(app, session.cards, lang))
 
@@ -56,7 +55,7 @@ def print_workspace(app: App, card: Workspace) -> None:
     """Plain prints, so that no prompt or reply is wrapped or cut."""
     lang, telemetry = app.settings.lang, card.telemetry
     name = next((analyst.name[lang] for analyst in app.roster if analyst.id == card.analyst), "")
-    attempt = Text(zh=f"第 {card.attempt} 次尝试", en=f"attempt {card.attempt}")[lang]
+    attempt = worded(lang, f"第 {card.attempt} 次尝试", f"attempt {card.attempt}")
     about = (
         card.analyst and f"{name} ({card.analyst})",
         telemetry.model,
@@ -76,7 +75,7 @@ def print_workspace(app: App, card: Workspace) -> None:
         if call.reply.fault:
             lines.append(f"[{call.reply.fault}] {call.reply.error}")
     if card.files:
-        label = Text(zh="文件（内容见 --json）", en="Files (--json has their contents)")[lang]
+        label = worded(lang, "文件（内容见 --json）", "Files (--json has their contents)")
         lines.append(f"\n{label}: {', '.join(card.files)}")
     print(printable("\n".join(lines)))
 
@@ -93,8 +92,7 @@ def write_report(app: App, session_id: str, format: str | None, output: Path | N
         try:
             output.write_bytes(data)
         except OSError as error:
-            cause = error.strerror
-            raise BadInput(f"无法写入 {output}：{cause}", f"Cannot write {output}: {cause}") from None
+            raise unwritable(output, error) from None
         print_json({"file": output, "format": format}) if as_json else print(output)
     elif as_json and format != "json":
         print_json({"format": format, "text": data.decode()})
@@ -105,8 +103,8 @@ def write_report(app: App, session_id: str, format: str | None, output: Path | N
 def _usage(app: App, usage: Usage) -> str:
     tokens = usage.prompt_tokens + usage.completion_tokens
     cost = money(usage.cost, app.settings.yuan_per_dollar, app.settings.lang)
-    zh, en = (
-        f"{usage.calls} 次调用 · {tokens:,} token · 费用",
-        f"{usage.calls} calls · {tokens:,} tokens · cost",
+    return worded(
+        app.settings.lang,
+        f"{usage.calls} 次调用 · {tokens:,} token · 费用 {cost}",
+        f"{usage.calls} calls · {tokens:,} tokens · cost {cost}",
     )
-    return f"{Text(zh=zh, en=en)[app.settings.lang]} {cost}"

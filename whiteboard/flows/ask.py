@@ -99,7 +99,7 @@ def _debate(result: DebateResult, lang: Lang) -> Iterator[str]:
     if result.verdict:
         yield f"{conclusion}: ({STANCES[result.verdict.stance][lang]}) {result.verdict.thesis.marked}"
     yield from (f"{risk}: {said.marked}" for said in result.risk_notes)
-    for speech in (speech for each in result.rounds for speech in (each.bull, each.bear) if speech):
+    for speech in result.speeches:
         yield f"{SIDES[speech.side][lang]} {speech.round}: {' '.join(said.marked for said in speech.said)}"
     yield from (f"{to_verify}: {note.said.marked}" for note in result.verify_notes)
 

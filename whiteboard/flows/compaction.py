@@ -137,7 +137,7 @@ def compact(desk: Desk, job: Job) -> Outcome:
     return Outcome(summary, {OUTPUT: revised.model_dump_json(), **files}, records=records)
 
 
-def summarise(desk: Desk, job: Job) -> Outcome:
+def summarise(_desk: Desk, job: Job) -> Outcome:
     scores = output_of(job, SCORES, Scores) or Scores()
     # A card whose calls could not be scored had nothing to take in, and its output is empty.
     revised = (parent for parent in completed(job, "compaction") if parent.read(OUTPUT))

@@ -18,7 +18,7 @@ from storage.frozen import Frozen
 from storage.market.records import Pack
 from storage.text import Lang, Text
 from whiteboard.flows.filing import Clerk
-from whiteboard.flows.research import PACK
+from whiteboard.flows.research import PACK, pack_spec
 from whiteboard.flows.result import (
     Cited,
     Failure,
@@ -34,7 +34,6 @@ from whiteboard.flows.result import (
 RECORD = "record"
 MOST_REPEATS = 20
 
-_PACK = Text(zh="准备数据", en="Gather the evidence")
 _RECORD = Text(zh="辩论记录", en="Record")
 _RUN = Text(zh="第{}场 · ", en="Debate {} · ")
 _FLIPPED = Text(
@@ -61,6 +60,10 @@ class Debate(Frozen):
     sides: tuple[Standing, ...]
     # None without a judge, or if the judge's card did not finish.
     verdict: Verdict | None
+
+    @property
+    def speeches(self) -> list[Speech]:
+        return [speech for round in self.rounds for speech in (round.bull, round.bear) if speech]
 
 
 class Agreement(Frozen):
@@ -120,7 +123,7 @@ def debate_plan(format: Format, lang: Lang) -> Plan:
         needs=(PACK,),
         after=tuple(card.key for card in cards),
     )
-    return Plan(cards=(CardSpec(key=PACK, kind="pack", title=_PACK[lang]), *cards, record), result=RECORD)
+    return Plan(cards=(pack_spec(PACK, lang, {}), *cards, record), result=RECORD)
 
 
 def write_record(_desk: Desk, job: Job) -> Outcome:
@@ -133,7 +136,7 @@ def write_record(_desk: Desk, job: Job) -> Outcome:
     if agreement and agreement.flipped:
         caps += (Cap(reason="flipped", most="low", text=_FLIPPED),)
 
-    spoken = [said for speech in _speeches(reported) for said in speech.said]
+    spoken = [said for speech in reported.speeches for said in speech.said]
     risks = (verdict and verdict.risks) or (warnings_in(dossier, pack_card) if format.judge else ())
     asked = verdict.to_verify if verdict else ()
     said = [*spoken, *((verdict.thesis, *verdict.struck) if verdict else ()), *risks, *asked]
@@ -183,10 +186,6 @@ def _debate(job: Job, run: int, rounds: int) -> Debate:
         sides=guards.standings(record),
         verdict=Verdict.model_validate_json(judge.read(OUTPUT)) if judge else None,
     )
-
-
-def _speeches(debate: Debate) -> list[Speech]:
-    return [speech for round in debate.rounds for speech in (round.bull, round.bear) if speech]
 
 
 def _middle(debates: Sequence[Debate]) -> Debate:

@@ -12,14 +12,13 @@ from agents.findings import says_something
 from agents.gather import Seat, prefix
 from agents.plan import Job, Outcome
 from agents.replies import one_of, shaped, some, words
-from agents.roster import OFFICERS
 from agents.speaker import Speaker
 from storage.errors import BadInput
 from storage.frozen import Frozen
 from storage.market.names import mentioned, resolve
 from storage.market.records import Company
 from storage.market.source import Source
-from whiteboard.flows.research import MOST_COMPANIES, study
+from whiteboard.flows.research import MOST_COMPANIES, seats_of, study
 
 MOST_CARDS = 4
 
@@ -46,7 +45,7 @@ def plan(desk: Desk, job: Job) -> Outcome:
     brief, lang = Brief.of(job), job.lang
     source = desk.source(brief.data)
     speaker = Speaker(desk, job, dossier_of(job) if pack_card(job) else _bare(brief, job))
-    members = [analyst for analyst in desk.roster if analyst.id not in OFFICERS]
+    members = desk.roster.members
 
     class Workable(Outline):
         @model_validator(mode="after")
@@ -85,17 +84,14 @@ def plan(desk: Desk, job: Job) -> Outcome:
             key = f"a{number}-{analyst.id}"
             # Only earlier cards count, so there can be no cycle.
             after[key] = tuple(seats[n].key for n in dict.fromkeys(assignment.after) if n in seats)
-            seats[number], titles[key] = (
-                Seat(key=key, analyst=analyst.id, question=question.text),
-                question.marked,
-            )
+            seats[number] = Seat(key=key, analyst=analyst.id, question=question.text)
+            titles[key] = question.marked
     chosen = list(seats.values())
     if len(chosen) < 2:
         # One voice is no committee, so the standing panel takes up the question as it was put.
         panel = desk.roster.panel(first or Company(code="", name=""))
-        others = [analyst.id for analyst in panel if all(analyst.id != seat.analyst for seat in chosen)]
-        start = MOST_CARDS + 1 if chosen else 1
-        chosen += [Seat(key=f"a{n}-{id_}", analyst=id_) for n, id_ in enumerate(others, start)]
+        others = [analyst for analyst in panel if all(analyst.id != seat.analyst for seat in chosen)]
+        chosen += seats_of(others, first=MOST_CARDS + 1 if chosen else 1)
     cards = study("evidence", chosen, lang, companies[len(brief.companies) :], titles, after)
     planned = Planned(
         unknown_companies=tuple(own_words(name) for name, company in named.items() if company is None),

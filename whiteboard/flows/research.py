@@ -7,9 +7,11 @@ A planner chooses the analysts for a free question. The consensus card spawns th
 
 from collections.abc import Mapping, Sequence
 
+from pydantic import JsonValue
+
 from agents.gather import Order, Seat
 from agents.plan import CardSpec, Plan
-from agents.roster import Roster
+from agents.roster import Analyst, Roster
 from committee.consensus import MOST_CALLS, consensus_card
 from storage.market.records import Company
 from storage.text import Lang, Text
@@ -27,11 +29,7 @@ _REPORT = Text(zh="报告", en="Report")
 
 def panel_plan(roster: Roster, company: Company, lang: Lang) -> Plan:
     """Code picks the analysts, by the company's kind and industry."""
-    seats = [
-        Seat(key=f"a{n}-{analyst.id}", analyst=analyst.id)
-        for n, analyst in enumerate(roster.panel(company), 1)
-    ]
-    return with_report(study(PACK, seats, lang), lang, needs=(PACK,))
+    return with_report(study(PACK, seats_of(roster.panel(company)), lang), lang, needs=(PACK,))
 
 
 def review_plan(lang: Lang) -> Plan:
@@ -41,14 +39,18 @@ def review_plan(lang: Lang) -> Plan:
 
 def question_plan(lang: Lang, *, evidence: bool) -> Plan:
     """With `evidence`, the question names companies or pins documents, and the planner reads them first."""
-    first = (
-        [CardSpec(key=PACK, kind="pack", title=_PACK[lang], params={"calls": MOST_CALLS + 5})]
-        if evidence
-        else []
-    )
+    first = [pack_spec(PACK, lang, {"calls": MOST_CALLS + 5})] if evidence else []
     needs = tuple(card.key for card in first)
     planner = CardSpec(key=PLANNER, kind="planner", title=_PLANNER[lang], analyst=PLANNER, needs=needs)
     return with_report([*first, planner], lang, needs)
+
+
+def seats_of(analysts: Sequence[Analyst], question: str = "", first: int = 1) -> list[Seat]:
+    return [Seat(key=f"a{n}-{a.id}", analyst=a.id, question=question) for n, a in enumerate(analysts, first)]
+
+
+def pack_spec(key: str, lang: Lang, params: dict[str, JsonValue]) -> CardSpec:
+    return CardSpec(key=key, kind="pack", title=_PACK[lang], params=params)
 
 
 def study(
@@ -74,7 +76,7 @@ def study(
         for seat in seats
     ]
     return [
-        CardSpec(key=pack, kind="pack", title=_PACK[lang], params=order.model_dump(mode="json")),
+        pack_spec(pack, lang, order.model_dump(mode="json")),
         *analysts,
         consensus_card(pack, [seat.key for seat in seats], lang),
     ]

@@ -8,14 +8,14 @@ from agents.by_rules import noticed
 from agents.dossier import Dossier
 from agents.evidence.records import Figure
 from agents.findings import Finding, Said
-from agents.lookup import ESSENTIAL, latest
+from agents.lookup import latest
 from agents.plan import Job
 from committee.records import Minutes, Status
 from committee.striking import doubtful, joined, sentences
 from storage.frozen import Frozen
 from storage.market.metrics import describe
 from storage.market.periods import end_of
-from storage.market.records import Fact, Gap, Pack
+from storage.market.records import ESSENTIAL, Fact, Gap, Pack
 from storage.text import Text
 
 Unasked = Literal["unknown_colleague", "no_data", "per_card", "depth", "count", "budget", "failed"]

@@ -11,7 +11,7 @@ from agents.brief import Brief
 from agents.desk import Desk
 from agents.dossier import Dossier, delivered
 from agents.findings import says_something
-from agents.gather import Seat, prefix
+from agents.gather import prefix
 from agents.plan import CardSpec, Filing, Job, Outcome, Plan
 from agents.replies import one_of, shaped, words
 from agents.speaker import Speaker
@@ -20,7 +20,7 @@ from storage.frozen import Frozen
 from storage.market.names import mentioned, tidy
 from storage.market.records import Company
 from storage.text import Lang, Text
-from whiteboard.flows.research import PACK, PLANNER, study, with_report
+from whiteboard.flows.research import PACK, PLANNER, seats_of, study, with_report
 
 SEED = "seed"
 # Left to itself, a model names the same few famous companies every hour.
@@ -89,10 +89,7 @@ def choose(desk: Desk, job: Job) -> Outcome:
     company, said = meant(choice.code), speaker.said(choice.question)
     assert company
     question = said.marked if says_something(said) else ""
-    seats = [
-        Seat(key=f"a{n}-{analyst.id}", analyst=analyst.id, question=question)
-        for n, analyst in enumerate(desk.roster.panel(company), 1)
-    ]
+    seats = seats_of(desk.roster.panel(company), question)
     name = tidy(company.name)
     chosen = Chosen(code=company.code, name=name, title=" ".join([name, company.code, *question.split()]))
     outcome = delivered(chosen, chosen.title, study(PACK, seats, lang, [company]))

@@ -28,7 +28,7 @@ class TrackRecord(Frozen):
     excess_return: float | None = None
 
 
-def write(change: Change, card_id: str, data: Mapping[str, JsonValue]) -> None:
+def write(change: Change, _card: str, data: Mapping[str, JsonValue]) -> None:
     """The first call on a stock and day stands, so that running a session again cannot mend a record."""
     at = change.session["created_at"]
     for call in sorted(Called.model_validate(data).calls, key=lambda call: call.id):
@@ -39,7 +39,7 @@ def write(change: Change, card_id: str, data: Mapping[str, JsonValue]) -> None:
             change.connection.execute(sa.update(calls).where(later).values(row))
 
 
-def write_scores(change: Change, card_id: str, data: Mapping[str, JsonValue]) -> None:
+def write_scores(change: Change, _card: str, data: Mapping[str, JsonValue]) -> None:
     for score in sorted(Scored.model_validate(data).scores, key=lambda score: score.call_id):
         insert_new(change.connection, scores, score.model_dump())
 

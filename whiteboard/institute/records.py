@@ -5,7 +5,7 @@ from typing import Generic, Literal, TypeVar
 
 from agents.memory.records import Letter, Subject, Version
 from agents.plan import Filing
-from agents.stances import DIRECTION, Stance
+from agents.stances import Stance, is_hit
 from storage.frozen import Frozen
 from storage.text import Text
 
@@ -54,9 +54,7 @@ class Score(Frozen):
 
 
 def hit(call: Call, score: Score) -> bool | None:
-    """None for a neutral call, which took no side."""
-    side = DIRECTION[call.stance]
-    return side * (score.stock_return - score.benchmark_return) > 0 if side else None
+    return is_hit(call.stance, score.stock_return - score.benchmark_return)
 
 
 class Raised(Frozen):

@@ -24,6 +24,7 @@ _CHAT_HOSTS = ("open.feishu.cn", "oapi.dingtalk.com", "qyapi.weixin.qq.com")
 
 # Sends a message that was made at that time. Returns None, or a cause that is safe to store.
 Send = Callable[[Message, datetime], str | None]
+Sign = Callable[[str, datetime, bytes], str]
 
 # Chat clients act on <at> tags and @names even in plain text, and link whatever looks like an address.
 _INERT = str.maketrans({"<": "＜", ">": "＞", "@": "＠"})
@@ -72,19 +73,22 @@ def _webhook(name: str, url: str, channel: Channel) -> Send:
     return partial(_post, url, signer.sign)
 
 
-def _post(
-    url: str, sign: Callable[[str, datetime, bytes], str], message: Message, made: datetime
-) -> str | None:
+def signed_headers(sign: Sign, delivery_id: str, body: bytes) -> dict[str, str]:
+    at = now()
+    return {
+        "content-type": "application/json",
+        "webhook-id": delivery_id,
+        "webhook-timestamp": str(int(at.timestamp())),
+        "webhook-signature": sign(delivery_id, at, body),
+    }
+
+
+def _post(url: str, sign: Sign, message: Message, made: datetime) -> str | None:
     import httpx
 
     data = {**message.data, "title": message.title, "text": "\n".join(message.lines)}
-    body, at = to_json({"type": message.event, "timestamp": made, "data": data}), now()
-    headers = {
-        "content-type": "application/json",
-        "webhook-id": message.id,
-        "webhook-timestamp": str(int(at.timestamp())),
-        "webhook-signature": sign(message.id, at, body),
-    }
+    body = to_json({"type": message.event, "timestamp": made, "data": data})
+    headers = signed_headers(sign, message.id, body)
     try:
         # Streamed, so that the answer's body is never read. Redirects are not followed.
         with httpx.stream("POST", url, content=body, headers=headers, timeout=TIMEOUT) as answer:

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from pydantic import JsonValue
 
 from scheduler import budget, pool
-from storage.clock import SHANGHAI
+from storage.clock import day_of
 from storage.tables.institute import resolutions, tickets
 from storage.tables.schedule import outdated_reports
 from storage.tables.sessions import cards, sessions
@@ -58,7 +58,7 @@ def write_ending(change: Change, result_card: str, _data: Mapping[str, JsonValue
 
 
 def digest_id(at: datetime) -> str:
-    return f"digest-{at.astimezone(SHANGHAI).date()}"
+    return f"digest-{day_of(at)}"
 
 
 def digest(connection: sa.Connection, at: datetime, lang: Lang) -> Message:
@@ -96,5 +96,5 @@ def digest(connection: sa.Connection, at: datetime, lang: Lang) -> Message:
         *(f"{outdated}: {code} {title[:40]}" for code, title in list(dict.fromkeys(stale))[:MOST_LISTED]),
         *(f"{_ENDINGS[s.status][lang]}: {s.id} {s.title[:40]}" for s in ended),
     ]
-    title = f"{Text(zh='Whiteboard 晨报', en='Whiteboard digest')[lang]} {at.astimezone(SHANGHAI).date()}"
+    title = f"{Text(zh='Whiteboard 晨报', en='Whiteboard digest')[lang]} {day_of(at)}"
     return Message(id=digest_id(at), event="digest", title=title, lines=tuple(lines), data=counts)

@@ -12,6 +12,7 @@ from whiteboard.engine.records import SessionView
 from whiteboard.engine.telemetry import clip
 from whiteboard.flows.ask import KIND, STAGE, Answered, Inquiry
 from whiteboard.operations.analysts import analyst_named
+from whiteboard.operations.repair import check_model, limits_of
 from whiteboard.operations.workspaces import pack_card_of
 
 # A card's parameters live in its row.
@@ -53,10 +54,8 @@ def ask(
             f"A question holds about {QUESTION_BYTES:,} bytes at most.",
         )
     who = _lead(app, session) if analyst is None else analyst_named(app, analyst).id
-    # In a cluster the keys are the workers', and this process may have none.
-    if app.engine.threads:
-        app.models.check(model or session.model)
-    if limits := {name: most for name, most in (("max_tokens", max_tokens), ("max_cost", max_cost)) if most}:
+    check_model(app, model or session.model)
+    if limits := limits_of(max_tokens, max_cost):
         app.engine.amend(session.id, {}, limits)
     card = CardSpec(
         key=f"{KIND}-{secrets.token_hex(3)}",

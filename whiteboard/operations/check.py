@@ -10,11 +10,10 @@ from pydantic import ValidationError
 
 from agents.evidence.check import check
 from agents.evidence.records import Checked
-from storage.errors import BadInput
+from storage.errors import BadInput, causes_of
 from storage.files import COLOURS, MB, read_text, shown
 from storage.library.records import Passage
 from storage.market.records import Cutoff, Pack, fact_id
-from storage.text import Text
 
 if TYPE_CHECKING:
     from storage.library.documents import Document
@@ -34,8 +33,7 @@ def read_packs(path: Path) -> list[Pack]:
             Pack.model_validate(_with_ids(each)) for each in (data if isinstance(data, list) else [data])
         ]
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        cause = causes_of(error, 1)
         raise BadInput(f"{path} 不是数据包：{cause}", f"{path} is not a pack: {cause}") from None
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path} 不是有效的 JSON：{error}", f"{path} is not valid JSON: {error}") from None
@@ -132,13 +130,9 @@ def _passages(path: Path, document: "Document", cutoff: Cutoff, progress: "Progr
     """A document's pages, or none if it is later than the cut-off. An undated one is taken on trust."""
     day = document.published
     if day and not cutoff.admits(day):
-        progress(
-            Text(
-                zh=f"{path.name} 的日期是 {day}，晚于截止日 {cutoff.day}，本次不使用。可用 文件@日期 更正。",
-                en=f"{path.name} is dated {day}, after the cut-off {cutoff.day}, and is left out. "
-                "If that date is wrong, write FILE@DATE.",
-            )
-        )
+        from whiteboard.operations.library import after_cutoff
+
+        progress(after_cutoff(path.name, day, cutoff).text)
         return []
     for warning in document.warnings:
         progress(warning)

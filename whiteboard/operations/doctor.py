@@ -20,6 +20,45 @@ if TYPE_CHECKING:
 Status = Literal["ok", "lacking", "degraded", "failed"]
 NOTHING = Text(zh="", en="")
 EMBEDDING_SECONDS = 30
+_MODEL_ADVICE = Text(
+    zh="检查模型名称、密钥、余额和服务地址。", en="Check the model's name, key, balance and endpoint."
+)
+# Each other part's title, and what to do when it fails.
+_PARTS = {
+    "data": (
+        Text(zh="数据文件夹", en="Data folder"),
+        Text(
+            zh="修正该文件夹，或用 whiteboard data import 建立一个。",
+            en="Mend the folder, or make one with whiteboard data import.",
+        ),
+    ),
+    "roster": (
+        Text(zh="分析师", en="Analysts"),
+        Text(zh="修正或删除主目录中的 roster.toml。", en="Mend or remove roster.toml in the home folder."),
+    ),
+    "database": (
+        Text(zh="数据库", en="Database"),
+        Text(
+            zh="检查 WHITEBOARD_DATABASE_URL 及其服务器；未设置时，检查主目录是否可写。",
+            en="Check WHITEBOARD_DATABASE_URL and its server or, if it is unset, "
+            "that the home folder is writable.",
+        ),
+    ),
+    "archive": (
+        Text(zh="归档", en="Archive"),
+        Text(
+            zh="检查 WHITEBOARD_ARCHIVE_URL：文件夹要可写，S3 要有 AWS_ENDPOINT_URL 和 AWS_* 密钥。",
+            en="Check WHITEBOARD_ARCHIVE_URL: a folder must be writable, and S3 needs its AWS_* variables.",
+        ),
+    ),
+    "broker": (
+        Text(zh="消息队列", en="Broker"),
+        Text(
+            zh="启动 Redis，或修正 WHITEBOARD_BROKER_URL；单机使用时不必设置。",
+            en="Start Redis or correct WHITEBOARD_BROKER_URL. One machine needs no broker.",
+        ),
+    ),
+}
 
 
 class Finding(Frozen):
@@ -34,15 +73,16 @@ def _same(words: str) -> Text:
     return Text(zh=words, en=words)
 
 
-def _tried(name: str, title: Text, probe: Callable[[], Text], advice: Text) -> list[Finding]:
+def _tried(name: str, probe: Callable[[], Text]) -> Finding:
+    title, advice = _PARTS.get(name) or (_same(name.partition(":")[2]), _MODEL_ADVICE)
     try:
-        return [Finding(name=name, title=title, detail=probe())]
+        return Finding(name=name, title=title, detail=probe())
     except Problem as problem:
         cause = problem.text
     except Exception as error:  # noqa: BLE001 - one broken part must not hide the others.
         # The message of an unexpected error could quote a key.
         cause = _same(type(error).__name__)
-    return [Finding(name=name, title=title, status="failed", detail=cause, advice=advice)]
+    return Finding(name=name, title=title, status="failed", detail=cause, advice=advice)
 
 
 def _database(app: App) -> Text:
@@ -175,56 +215,25 @@ def _lacking(app: App) -> list[Finding]:
 
 def examine(app: App) -> list[Finding]:
     settings = app.settings
-    probes: list[Callable[[], list[Finding]]] = []
-
-    def add(name: str, title: tuple[str, str], probe: Callable[[], Text], zh: str, en: str) -> None:
-        probes.append(partial(_tried, name, Text(zh=title[0], en=title[1]), probe, Text(zh=zh, en=en)))
-
-    if settings.data == "akshare":
-        probes.append(partial(_live, app))
-    else:
-        advice = (
-            "修正该文件夹，或用 whiteboard data import 建立一个。",
-            "Mend the folder, or make one with whiteboard data import.",
-        )
-        add("data", ("数据文件夹", "Data folder"), partial(_folder, app), *advice)
     names = [settings.model, *settings.models.values()]
 
     def read_roster() -> Text:
         names.extend(analyst.model for analyst in app.roster)
         return _same(str(len(app.roster)))
 
-    advice = ("修正或删除主目录中的 roster.toml。", "Mend or remove roster.toml in the home folder.")
-    roster = _tried("roster", Text(zh="分析师", en="Analysts"), read_roster, Text(zh=advice[0], en=advice[1]))
-    advice = ("检查模型名称、密钥、余额和服务地址。", "Check the model's name, key, balance and endpoint.")
-    for name in dict.fromkeys(names):
-        if name and name != RULES:
-            add(f"model:{name}", (name, name), partial(_model, app, name), *advice)
+    roster = _tried("roster", read_roster)
+    probes: dict[str, Callable[[], Text]] = (
+        {} if settings.data == "akshare" else {"data": partial(_folder, app)}
+    )
+    probes |= {f"model:{name}": partial(_model, app, name) for name in names if name and name != RULES}
     if name := settings.embedding_model:
-        add(f"embedding:{name}", (name, name), partial(_embedder, app, name), *advice)
-    advice = (
-        "检查 WHITEBOARD_DATABASE_URL 及其服务器；未设置时，检查主目录是否可写。",
-        "Check WHITEBOARD_DATABASE_URL and its server or, if it is unset, that the home folder is writable.",
-    )
-    add("database", ("数据库", "Database"), partial(_database, app), *advice)
-    advice = (
-        "检查 WHITEBOARD_ARCHIVE_URL：文件夹要可写，S3 要有 AWS_ENDPOINT_URL 和 AWS_* 密钥。",
-        "Check WHITEBOARD_ARCHIVE_URL: a folder must be writable, and S3 needs its AWS_* variables.",
-    )
-    add("archive", ("归档", "Archive"), partial(_archive, app), *advice)
+        probes[f"embedding:{name}"] = partial(_embedder, app, name)
+    probes |= {"database": partial(_database, app), "archive": partial(_archive, app)}
     if settings.broker_url:
-        advice = (
-            "启动 Redis，或修正 WHITEBOARD_BROKER_URL；单机使用时不必设置。",
-            "Start Redis or correct WHITEBOARD_BROKER_URL. One machine needs no broker.",
-        )
-        add(
-            "broker",
-            ("消息队列", "Broker"),
-            partial(_broker, settings.broker_url.get_secret_value()),
-            *advice,
-        )
+        probes["broker"] = partial(_broker, settings.broker_url.get_secret_value())
     # Made first, with its private mode, before a probe makes it as a side effect.
     _ = app.home
     with ThreadPoolExecutor(len(probes)) as pool:
-        found = [finding for findings in pool.map(lambda probe: probe(), probes) for finding in findings]
-    return [*found, *roster, *_lacking(app)]
+        tried = pool.map(_tried, probes, probes.values())
+        live = _live(app) if settings.data == "akshare" else []
+        return [*live, *tried, roster, *_lacking(app)]

@@ -11,7 +11,7 @@ from storage.files import read_bytes, shown
 from storage.library.dates import day_in_name
 from storage.library.documents import MAX_BYTES, Document, parse_document
 from storage.library.records import Entry, Passage
-from storage.market.cells import exchange, read_date, split_code
+from storage.market.cells import read_date, stock_code
 from storage.market.cutoff import parse_cutoff
 from storage.market.records import Cutoff
 from storage.text import Text
@@ -61,9 +61,13 @@ def pin(app: App, file: Pinned, cutoff: Cutoff, codes: Sequence[str], warnings: 
             warnings += document.warnings
             return entry.id
         published = entry.published
-    raise AfterCutoff(
-        f"{file.name} 的日期是 {published}，晚于截止日 {cutoff.day}，本次不使用。可用 文件@日期 更正。",
-        f"{file.name} is dated {published}, after the cut-off {cutoff.day}, and is left out. "
+    raise after_cutoff(file.name, published, cutoff)
+
+
+def after_cutoff(name: str, day: date, cutoff: Cutoff) -> AfterCutoff:
+    return AfterCutoff(
+        f"{name} 的日期是 {day}，晚于截止日 {cutoff.day}，本次不使用。可用 文件@日期 更正。",
+        f"{name} is dated {day}, after the cut-off {cutoff.day}, and is left out. "
         "If that date is wrong, write FILE@DATE.",
     )
 
@@ -117,13 +121,8 @@ def _day(text: str) -> date:
 def _codes(app: App, stocks: Sequence[str]) -> list[str]:
     from storage.market.names import resolve
 
-    codes = []
-    for stock in stocks:
-        # A whole code needs no list of companies, which the live source would have to fetch.
-        whole = split_code(stock)
-        known = whole and whole[1] in ("", exchange(whole[0]))
-        codes.append(whole[0] if whole and known else resolve(app.source(), stock).code)
-    return codes
+    # A whole code needs no list of companies, which the live source would have to fetch.
+    return [stock_code(stock) or resolve(app.source(), stock).code for stock in stocks]
 
 
 def _notes(entry: Entry, document: Document) -> tuple[Text, ...]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import cast, get_args
 
 from storage.errors import BadInput
-from storage.market.cells import exchange, split_code
+from storage.market.cells import stock_code
 from storage.market.cutoff import parse_cutoff
 from storage.market.exporting import export_histories
 from storage.market.importing import Hints, Transfer, import_files
@@ -48,8 +48,8 @@ def _code(app: App, folder: Path, stock: str) -> str:
     """A code needs no list to be looked up in, which a new folder would not have."""
     if not any(char.isdigit() for char in stock):
         return resolve(app.source(str(folder)), stock).code
-    if (code := split_code(stock)) and code[1] in ("", exchange(code[0])):
-        return code[0]
+    if code := stock_code(stock):
+        return code
     raise BadInput(f"“{stock}”不是六位股票代码。", f"{stock!r} is not a six-digit stock code.")
 
 

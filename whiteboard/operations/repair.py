@@ -29,7 +29,7 @@ def retry(
     """Retry a card, or a session's failed cards, and return the session's id. What is given replaces
     the session's own setting."""
     session_id = ids.session_of(some_id)
-    app.board.summary(session_id)
+    session = app.board.summary(session_id)
     chosen = [app.board.card(some_id)] if ids.is_card(some_id) else app.board.cards(session_id)
     if not any(card.status in ("failed", "cancelled") for card in chosen):
         if any(card.blocked for card in chosen):
@@ -41,8 +41,8 @@ def retry(
             f"{some_id} 没有失败，也没有被取消，无需重试。中断的会话请用 resume 继续。",
             f"{some_id} has not failed or been cancelled. To continue an interrupted session, use `resume`.",
         )
-    _check_model(app, model or app.board.summary(session_id).model)
-    limits = {name: most for name, most in (("max_tokens", max_tokens), ("max_cost", max_cost)) if most}
+    check_model(app, model or session.model)
+    limits = limits_of(max_tokens, max_cost)
     if model or limits:
         app.engine.amend(session_id, {"model": model} if model else {}, limits)
     app.engine.retry(some_id)
@@ -52,7 +52,7 @@ def retry(
 def resume(app: App, some_id: str) -> str:
     session = app.board.summary(ids.session_of(some_id))
     if session.status == "running":
-        _check_model(app, session.model)
+        check_model(app, session.model)
         app.engine.resume(session.id)
     return session.id
 
@@ -79,7 +79,12 @@ def rebuild(app: App, session_id: str | None = None) -> Restored:
     return Restored(sessions=sessions, documents=app.library.rebuild() if session_id is None else 0)
 
 
-def _check_model(app: App, model: str) -> None:
+def check_model(app: App, model: str) -> None:
     # In a cluster the keys are the workers', and this process may have none.
     if model and app.engine.threads:
         app.models.check(model)
+
+
+def limits_of(max_tokens: int | None, max_cost: float | None) -> dict[str, float]:
+    """Those that were given, as `Engine.amend` takes them."""
+    return {name: most for name, most in (("max_tokens", max_tokens), ("max_cost", max_cost)) if most}

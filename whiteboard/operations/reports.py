@@ -64,15 +64,14 @@ def exhibits_of(app: App, session: SessionView) -> Exhibits:
 
 
 def authors_of(app: App, cards: Sequence[CardView]) -> dict[str, str]:
-    """By card id. A debater is no analyst, and goes by its card's title."""
-    return {
-        card.id: analyst_name(app, card.analyst)
-        if card.analyst
-        else card.title
-        if card.telemetry.model
-        else ""
-        for card in cards
-    }
+    return {card.id: _author(app, card) for card in cards}
+
+
+def _author(app: App, card: CardView) -> str:
+    """A debater is no analyst, and goes by its card's title. What code wrote has no author."""
+    if card.analyst:
+        return analyst_name(app, card.analyst)
+    return card.title if card.telemetry.model else ""
 
 
 def analyst_name(app: App, analyst: str) -> str:

@@ -7,8 +7,7 @@ from pathlib import Path
 import tomlkit
 
 from agents.models.ask import Models
-from storage.errors import BadInput
-from storage.files import MB, read_text
+from storage.files import MB, read_text, unwritable
 from whiteboard.app import App
 from whiteboard.settings import CONFIG
 
@@ -37,6 +36,5 @@ def set_model(app: App, model: str, options: Mapping[str, str], *, probe: bool) 
             tomlkit.dump(config, file)
         partial.replace(path)
     except OSError as error:
-        cause = error.strerror
-        raise BadInput(f"无法写入 {path}：{cause}", f"Cannot write {path}: {cause}") from None
+        raise unwritable(path, error) from None
     return path

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from agents.memory.records import Letter, digest, shorten
-from storage.clock import SHANGHAI, now
+from storage.clock import day_of, now
 from storage.errors import BadInput, NotFound
 from storage.tables import institute as tables
 from whiteboard.app import App
@@ -71,7 +71,7 @@ def resolve(app: App, ticket_id: str, note: str) -> Ticket:
             kind="reply",
             subject=found.subject,
             # The operator knows everything up to today, whatever the ticket's cut-off.
-            dated=max(at.astimezone(SHANGHAI).date(), found.as_of),
+            dated=max(day_of(at), found.as_of),
             text=shorten(found.text, 240),
             reason=shorten(marked, NOTE_BYTES),
         )

@@ -17,9 +17,9 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait
 
 from agents.models import wire
 from agents.models.protocol import RULES
-from storage.clock import now
-from storage.errors import BadInput
+from storage.errors import BadInput, causes_of
 from whiteboard.app import App
+from whiteboard.notify.channels import signed_headers
 from whiteboard.remote.agents import Agent, command_agent, model_agent
 from whiteboard.remote.listening import listen, server_of
 from whiteboard.remote.protocol import FINISHED, JOB_ID, Callback, JobState, Order, webhook
@@ -51,8 +51,7 @@ def api(queue: Queue, token: str) -> FastAPI:
         try:
             order = Order.model_validate_json(await request.body())
         except ValidationError as error:
-            causes = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
-            raise HTTPException(422, "; ".join(causes)) from None
+            raise HTTPException(422, causes_of(error, 5)) from None
         if state := await run_in_threadpool(queue.submit, job_id, order):
             return state
         raise HTTPException(429, "Too many jobs are pending.")
@@ -82,18 +81,12 @@ def caller_back(url: str, signer: Webhook) -> Callable[[str], None]:
         reraise=True,
     )
 
-    def post(delivery_id: str, body: str) -> None:
-        at = now()
-        headers = {
-            "content-type": "application/json",
-            "webhook-id": delivery_id,
-            "webhook-timestamp": str(int(at.timestamp())),
-            "webhook-signature": signer.sign(delivery_id, at, body),
-        }
+    def post(delivery_id: str, body: bytes) -> None:
+        headers = signed_headers(signer.sign, delivery_id, body)
         client.post(url, content=body, headers=headers, timeout=10, follow_redirects=False).raise_for_status()
 
     def send(job_id: str) -> None:
-        body = Callback(type=FINISHED, job_id=job_id).model_dump_json()
+        body = Callback(type=FINISHED, job_id=job_id).model_dump_json().encode()
         try:
             retrying.copy()(post, f"msg_{secrets.token_hex(16)}", body)
         except httpx.HTTPError as error:

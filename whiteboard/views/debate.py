@@ -38,7 +38,7 @@ class _Writer:
         self.words = words_of("research", lang) | words_of("debate", lang)
         self.result = result = DebateResult.model_validate(session.result)
         self.sources = Sources(session.id, [result.company], result.figures, lang)
-        self.models = {speech.model for r in result.rounds for speech in (r.bull, r.bear) if speech}
+        self.models = {speech.model for speech in result.speeches}
 
     def blocks(self) -> Iterator[Block]:
         result, words = self.result, self.words

@@ -57,9 +57,9 @@ _QUESTIONS = Text(zh="委托人的提问", en="The operator's questions")
 
 def memory(view: "MemoryView", inbox: Sequence[Letter], unread: int, lang: Lang) -> Document:
     about = _VERSION[lang].format_map(dict(view.version)) if view.version else EMPTY[lang]
-    blocks: list[Block] = [
-        Paragraph([Label(text, "quiet")]) for text in (about, SAMPLE[lang])[: 1 + view.sample]
-    ]
+    blocks: list[Block] = [Paragraph([Label(about, "quiet")])]
+    if view.sample:
+        blocks.append(Paragraph([Label(SAMPLE[lang], "quiet")]))
     lessons = [note for note in view.notes if note.kind == "lesson"]
     subjects: dict[str, list[Note]] = {}
     for note in view.notes:

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 
 from storage.errors import BadInput, NotFound, Problem, Unavailable
 from storage.frozen import Frozen
-from storage.text import Lang, Text
+from storage.text import Lang, Text, storable
 from whiteboard.operations.idempotency import KeyReused
 from whiteboard.web import shapes
 from whiteboard.web.veil import veiled
@@ -79,7 +79,7 @@ def install(server: FastAPI) -> None:
 
 def answer(request: Request, error: Exception) -> Response:
     status, cause = _explained(request, error)
-    cause = cause.encode(errors="replace").decode()
+    cause = storable(cause)
     page: ErrorPage | None = request.app.state.error_page
     browsing = "text/html" in request.headers.get("accept", "")
     if page and browsing and not request.scope["path"].startswith("/api/"):

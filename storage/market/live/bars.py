@@ -7,10 +7,11 @@ from typing import NamedTuple
 from storage.market.cells import exchange
 from storage.market.live import hosts
 from storage.market.live.feed import Feed, Window
-from storage.market.live.fetcher import Fetcher, Got, joined
+from storage.market.live.fetcher import Fetcher, Got
 from storage.market.live.need import Need, closed_by
 from storage.market.live.table import Table, day, number, series
 from storage.market.source import Bar
+from storage.text import joined
 
 Closes = dict[date, float]
 ENGLISH = ("date", "open", "high", "low", "close", "volume", "amount")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from storage.clock import SHANGHAI
+from storage.clock import day_of
 from storage.frozen import Frozen
 from storage.market.live.hosts import Host
 from storage.market.live.table import Row, Table, day
@@ -76,7 +76,7 @@ class Copy(Frozen):
         """The part of the window to ask for. A day is complete once a fetch has followed its end."""
         start, end = window.start, window.end
         covered = sorted(
-            (first, last if fetched >= after else min(last, fetched.astimezone(SHANGHAI).date() - DAY))
+            (first, last if fetched >= after else min(last, day_of(fetched) - DAY))
             for first, last, fetched in self.spans
         )
         for first, last in covered:

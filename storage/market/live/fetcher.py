@@ -13,7 +13,7 @@ from storage.market.live.feed import Copy, Feed, Window
 from storage.market.live.hosts import Hosts
 from storage.market.live.process import CallFailed, Child
 from storage.market.source import Progress
-from storage.text import Text
+from storage.text import Text, joined
 
 T = TypeVar("T")
 
@@ -144,7 +144,3 @@ class Fetcher:
 
 def _covers(copy: Copy, feed: Feed[T], after: datetime) -> bool:
     return copy.lacks(feed.window, after) is None if feed.window else copy.fetched >= after
-
-
-def joined(causes: Sequence[Text]) -> Text:
-    return Text(zh="；".join(cause.zh for cause in causes), en="; ".join(cause.en for cause in causes))

@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from storage.market.live import bars, industry, notices, readings, statements
-from storage.market.live.fetcher import Fetcher, Got, joined
+from storage.market.live.fetcher import Fetcher, Got
 from storage.market.live.listings import Listing, registered_name
 from storage.market.live.need import Need
 from storage.market.live.returns import with_changes
 from storage.market.records import Company, Notice
 from storage.market.source import Bar, History, Reading
-from storage.text import Text
+from storage.text import Text, joined
 
 # More than `history` ever submits, so that no part waits for a thread.
 THREADS = 16

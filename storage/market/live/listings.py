@@ -11,11 +11,11 @@ from storage.errors import Unavailable
 from storage.market.cells import exchange
 from storage.market.live import hosts
 from storage.market.live.feed import Feed
-from storage.market.live.fetcher import Fetcher, joined
+from storage.market.live.fetcher import Fetcher
 from storage.market.live.need import Need
 from storage.market.live.table import Row, Table, code, day, words
 from storage.market.names import tidy, unmarked
-from storage.text import Text
+from storage.text import Text, joined
 
 A_SHARE = re.compile(r"(00|30|60|68|92|43|8[0-9])[0-9]{4}")
 

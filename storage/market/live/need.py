@@ -4,6 +4,7 @@ from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from storage import clock
+from storage.clock import day_of
 from storage.market.live.feed import DAY
 from storage.market.records import Cutoff
 
@@ -37,7 +38,7 @@ class Need(NamedTuple):
 
     @property
     def today(self) -> date:
-        return self.now.astimezone(clock.SHANGHAI).date()
+        return day_of(self.now)
 
     @property
     def last_bar(self) -> date:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from storage.clock import SHANGHAI
+from storage.clock import day_of
 from storage.market.live import hosts
 from storage.market.live.feed import Feed
 from storage.market.live.table import Table, day, number, series, words
@@ -53,7 +53,7 @@ def _monthly(function: str, metric: str, column: str, released: int) -> Feed[lis
     """The source gives only the month, so a figure counts from day `released` of the next one."""
 
     def read(table: Table) -> list[Reading]:
-        fetched = table.fetched.astimezone(SHANGHAI).date()
+        fetched = day_of(table.fetched)
         found = []
         for row in table.rows:
             if (match := MONTH.fullmatch(words(row["月份"]))) and (value := number(row[column])) is not None:

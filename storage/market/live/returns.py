@@ -6,11 +6,11 @@ from datetime import date
 from itertools import pairwise
 
 from storage.market.cells import exchange
-from storage.market.live.fetcher import Got, joined
+from storage.market.live.fetcher import Got
 from storage.market.live.readings import Dividend
 from storage.market.source import Bar
 from storage.market.trading import HORIZONS
-from storage.text import Text
+from storage.text import Text, joined
 
 
 def price_limit(stock: str, when: date) -> float:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
-from storage.clock import SHANGHAI
+from storage.clock import day_of
 from storage.market.cells import exchange
 from storage.market.live import hosts
 from storage.market.live.feed import Feed
@@ -144,7 +144,7 @@ def _feed(
             assumed = when is None or when <= end
             if when is None or assumed:
                 # Whatever the deadline, it was public by the time it was fetched.
-                when = min(year_to_date(end).deadline, table.fetched.astimezone(SHANGHAI).date())
+                when = min(year_to_date(end).deadline, day_of(table.fetched))
             found.setdefault(end, Statement(end, when, _values(row, columns), f"akshare {function}", assumed))
         if not any(next(iter(columns)) in statement.values for statement in found.values()):
             raise ValueError(f"no {next(iter(columns))}")

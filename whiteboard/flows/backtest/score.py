@@ -6,11 +6,11 @@ from agents.brief import Brief
 from agents.desk import Desk
 from agents.dossier import delivered, output_of
 from agents.plan import Job, Outcome
+from agents.stances import is_hit
 from committee.debate.records import Verdict
 from storage.market.hindsight import Hindsight
 from whiteboard.flows.backtest.plan import key_of
 from whiteboard.flows.backtest.records import PROFILE, Profile, Sample, Scores, Scoring
-from whiteboard.flows.backtest.statistics import is_hit
 
 
 def score(desk: Desk, job: Job) -> Outcome:

@@ -7,7 +7,7 @@ from math import sqrt
 from statistics import fmean
 from typing import NamedTuple
 
-from agents.stances import DIRECTION, Stance
+from agents.stances import DIRECTION, Stance, is_hit
 from whiteboard.flows.backtest.records import Tally
 
 CALENDAR_DAYS_PER_TRADING_DAY = 1.5
@@ -19,11 +19,6 @@ class Bet(NamedTuple):
     stance: Stance
     excess: float
     period: date
-
-
-def is_hit(stance: Stance, excess: float) -> bool | None:
-    """Whether the stock beat the benchmark when called up, or trailed it when called down."""
-    return DIRECTION[stance] * excess > 0 if DIRECTION[stance] else None
 
 
 def periods_of(dates: Iterable[date], horizon: int) -> dict[date, date]:

@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Request, Response
 
 from agents.models.protocol import RULES
-from agents.roster import OFFICERS
 from storage.errors import NotFound, Problem
 from whiteboard.app import App
 from whiteboard.engine import ids
@@ -57,7 +56,7 @@ def board(
         work=_work(app, opened, tab) if opened else None,
         steerable=steerable,
         instructions=instructions,
-        analysts=[analyst for analyst in app.roster if analyst.id not in OFFICERS],
+        analysts=app.roster.members,
         models=orders.models(app),
         per_column=kanban.PER_COLUMN,
         q=q,

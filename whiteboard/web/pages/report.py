@@ -2,7 +2,6 @@
 
 from fastapi import APIRouter, Request, Response
 
-from agents.roster import OFFICERS
 from whiteboard.flows.ask import KIND as ASK
 from whiteboard.flows.backtest.records import BacktestResult
 from whiteboard.operations import kanban, orders, reports
@@ -41,7 +40,7 @@ def report(request: Request, app: Here, session_id: str, q: Search = "", p: Page
         samples=samples,
         outcomes=words_of("backtest", lang),
         asked=[card for card in session.cards if card.kind == ASK and card.status != "completed"],
-        analysts=[analyst for analyst in app.roster if analyst.id not in OFFICERS],
+        analysts=app.roster.members,
         models=orders.models(app),
         used=list(dict.fromkeys(card.telemetry.model for card in session.cards if card.telemetry.model)),
         card_link=card_link,
