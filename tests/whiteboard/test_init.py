@@ -43,3 +43,11 @@ def test_what_the_config_already_says_is_kept(home):
 def test_with_no_one_to_answer_it_says_so():
     result = init("")
     assert (result.exit_code, "Nothing was changed" in result.stderr) == (2, True)
+
+
+def test_a_runner_that_the_config_names_can_be_made_the_default(home):
+    home.mkdir()
+    (home / "config.toml").write_text('[runners.lab]\nurl = "http://127.0.0.1"\ntoken = "secret"\n')
+    assert init("", "--model", "runner/other", "--no-probe").exit_code == 2
+    assert init("", "--model", "runner/lab", "--no-probe").exit_code == 0
+    assert tomllib.loads((home / "config.toml").read_text())["model"] == "runner/lab"

@@ -15,7 +15,11 @@ from whiteboard.settings import CONFIG
 def set_model(app: App, model: str, options: Mapping[str, str], *, probe: bool) -> Path:
     """Make `model` the default, with `options` such as its key. The rest of the config is kept as written."""
     settings = app.settings
-    models = Models({model: {**settings.model_options.get(model, {}), **options}}, settings.call_seconds)
+    models = Models(
+        {model: {**settings.model_options.get(model, {}), **options}},
+        settings.call_seconds,
+        runners=app.remote,
+    )
     models.check(model)
     if probe:
         models.probe(model)
