@@ -5,17 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from agents.brief import Brief
-from agents.memory.records import (
-    Letter,
-    Note,
-    Past,
-    Recall,
-    Rejection,
-    Remembered,
-    Subject,
-    digest,
-    shorten,
-)
+from agents.memory.records import Letter, Note, Past, Recall, Rejection, Remembered, Subject, digest, shorten
 from storage.market.records import Pack
 
 # How many of each kind are shown for a subject, in the order in which they claim the room.

@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 
 
 PROBE_SECONDS = 60
-# The most that Qwen takes in one request, and the least of any provider.
-EMBEDDING_BATCH = 10
 
 
 class _Pong(Frozen):
@@ -88,7 +86,7 @@ class Models:
     def embedder(self, name: str) -> "Embedder":
         from agents.models.embedder import GatewayEmbedder
 
-        return GatewayEmbedder(name, self._gateway(name, self._seconds), EMBEDDING_BATCH, self._waits)
+        return GatewayEmbedder(name, self._gateway(name, self._seconds), self._waits)
 
     def _model(self, name: str, seconds: float | None = None) -> Model:
         if name == RULES:

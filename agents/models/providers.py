@@ -59,11 +59,7 @@ class _Options(Frozen):
 
 
 def _glm(variable: str) -> Provider:
-    return Provider(
-        variable,
-        no_thinking=_THINKING_DISABLED,
-        thinkers=r"glm-(5\.[3-9]|[6-9])",
-    )
+    return Provider(variable, no_thinking=_THINKING_DISABLED, thinkers=r"glm-(5\.[3-9]|[6-9])")
 
 
 _QWEN = Provider("DASHSCOPE_API_KEY", no_thinking=_NO_QWEN_THINKING)
@@ -85,11 +81,7 @@ PROVIDERS = {
         no_thinking={"extra_body": {"chat_template_kwargs": {"enable_thinking": False}}},
         own_handler=True,
     ),
-    "openai": Provider(
-        "OPENAI_API_KEY",
-        takes_schema=True,
-        no_thinking=_NO_EFFORT,
-    ),
+    "openai": Provider("OPENAI_API_KEY", takes_schema=True, no_thinking=_NO_EFFORT),
     "anthropic": Provider(
         "ANTHROPIC_API_KEY", takes_schema=True, no_thinking=_NO_EFFORT, marks_cache=True, own_handler=True
     ),

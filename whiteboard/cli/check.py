@@ -70,7 +70,6 @@ def check(
 
 
 def _show(file: Path, checked: "Checked", packs: Sequence["Pack"], lang: "Lang") -> None:
-
     def status(name: str) -> str:
         return _STATUSES[name] if lang == "zh" else name
 
