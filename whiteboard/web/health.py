@@ -17,27 +17,34 @@ from storage.tables.sessions import cards, sessions
 from whiteboard.app import App
 from whiteboard.engine.budget import WANTED
 from whiteboard.engine.records import SessionStatus
-from whiteboard.web.context import Here
-
-open_router, metrics_router = APIRouter(), APIRouter()
 
 
-@open_router.get("/healthz", responses={503: {"description": "The database does not answer."}})
-def healthz(app: Here, response: Response) -> dict[str, str]:
-    try:
-        with app.db.read() as connection:
-            connection.execute(sa.select(sessions.c.id).limit(1))
-    except Problem:
-        # Anyone may ask, so the cause is not given.
-        response.status_code = 503
-        return {"status": "unavailable"}
-    return {"status": "ok"}
+def open_router(app: App) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/healthz", responses={503: {"description": "The database does not answer."}})
+    def healthz(response: Response) -> dict[str, str]:
+        try:
+            with app.db.read() as connection:
+                connection.execute(sa.select(sessions.c.id).limit(1))
+        except Problem:
+            # Anyone may ask, so the cause is not given.
+            response.status_code = 503
+            return {"status": "unavailable"}
+        return {"status": "ok"}
+
+    return routes
 
 
-@metrics_router.get("/metrics", response_class=Response)
-def metrics(app: Here) -> Response:
-    """Prometheus text."""
-    return Response(generate_latest(_Figures(app)), media_type=CONTENT_TYPE_LATEST)
+def metrics_router(app: App) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/metrics", response_class=Response)
+    def metrics() -> Response:
+        """Prometheus text."""
+        return Response(generate_latest(_Figures(app)), media_type=CONTENT_TYPE_LATEST)
+
+    return routes
 
 
 class _Figures(Collector):

@@ -35,8 +35,8 @@ def create_app(app: App) -> FastAPI:
     errors.install(server)
     for area in (sessions, steering, events, overview, market, documents, schedule, institute):
         server.include_router(area.router, prefix="/api", dependencies=[BEARER], responses=errors.DOCUMENTED)
-    server.include_router(health.metrics_router, dependencies=[BEARER], responses=errors.DOCUMENTED)
-    server.include_router(health.open_router)
+    server.include_router(health.metrics_router(app), dependencies=[BEARER], responses=errors.DOCUMENTED)
+    server.include_router(health.open_router(app))
     server.include_router(callbacks.router(app))
     server.include_router(login.router)
     site.install(server)
