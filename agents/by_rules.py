@@ -79,11 +79,6 @@ def sentences(parts: Iterable[str], lang: Lang) -> str:
     return "".join(part.rstrip("。.") + ("。" if lang == "zh" else ". ") for part in parts).strip()
 
 
-def in_one_text(signals: Iterable[Noticed]) -> list[Noticed]:
-    """Announcements last: figures that follow a title about a shareholder read as the shareholder's."""
-    return sorted(signals, key=lambda n: n.signal.topic == "events")
-
-
 def position(packs: Sequence[Pack], analyst: Analyst, lang: Lang) -> dict[str, object]:
     own, view, analysis = [], [], []
     for pack in packs:
@@ -103,7 +98,7 @@ def position(packs: Sequence[Pack], analyst: Analyst, lang: Lang) -> dict[str, o
             analysis += [name + _run(basics, lang)] if basics else []
         own += chosen
         view += [n.claim for n in chosen]
-        analysis += [n.text for n in in_one_text(chosen)]
+        analysis += [n.text for n in chosen]
     warnings = [n for n in own if n.signal.tone == "negative"]
     elsewhere = [
         n for n in warnings if DESKS.get(n.signal.topic, analyst.desk) != analyst.desk and _behind(n)

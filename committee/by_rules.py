@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import chain, zip_longest
 
-from agents.by_rules import Noticed, earlier, facts_asked, in_one_text, noticed, sentences
+from agents.by_rules import Noticed, earlier, facts_asked, noticed, sentences
 from agents.dossier import Dossier
 from agents.findings import Finding
 from agents.lookup import asks_about
@@ -147,7 +147,7 @@ def ruling(dossier: Dossier, hearings: Mapping[str, Hearing]) -> Ruling:
     signals = [_weigh(packs, hearings[label].point, lang)[0][0] for label in upheld]
     signals.sort(key=lambda n: n.signal.tone == "positive")
     lean = _LEANS.get(frozenset(n.signal.tone for n in signals), _MIXED)
-    parts = [lean[lang], *(n.stated for n in in_one_text(signals))]
+    parts = [lean[lang], *(n.stated for n in signals)]
     if dossier.question:
         rebuttals = (h.rebuttal for label, h in hearings.items() if label not in upheld and h.rebuttal)
         disputed = {id_ for said in rebuttals for figure in said.figures for id_ in figure.fact_ids}

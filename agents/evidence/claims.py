@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from agents.evidence import scope
 from agents.evidence.cues import ELSEWHERE, Base, Cues
 from agents.evidence.groups import denominator_of, groups, places_in_list
 from agents.evidence.layout import Clause, lines
@@ -12,6 +13,7 @@ from agents.evidence.numbers import Number
 from agents.evidence.tokens import Scanner
 from agents.evidence.topic import Topic, inherit
 from agents.evidence.when import When
+from storage.market.metrics import METRICS
 
 _Item = TypeVar("_Item")
 # How many characters may part a figure from a denial that names no speaker.
@@ -40,6 +42,8 @@ class Claim:
     aside: bool = False
     # A reading that may confirm the figure but is too unsure to refute it.
     doubt: bool = False
+    # What unknown words have left open about it.
+    questions: scope.Open = scope.NOTHING
     # forecast, guidance, or "spillover" from a forecast earlier on.
     stance: str | None = None
     window: str | None = None
@@ -55,8 +59,19 @@ class Claim:
     # That level's period, once it has been verified.
     period: str | None = None
 
+    @property
+    def unread(self) -> bool:
+        """Whether unknown words govern it, so that it can be neither confirmed nor refuted."""
+        if not self.questions:
+            return False
+        quoted = self.metric in METRICS and METRICS[self.metric].kind == "market"
+        moved = bool(self.direction) or "rate" in self.cues.said
+        return scope.unread(
+            self.questions, moved and not self.base, not (self.when or "latest" in self.aspects or quoted)
+        )
 
-def read_claims(scanner: Scanner, original: str) -> list[Claim]:
+
+def read_claims(scanner: Scanner, text: str) -> list[Claim]:
     claims: list[Claim] = []
     title = section = above = Topic()
     for line in lines(scanner):
@@ -69,7 +84,7 @@ def read_claims(scanner: Scanner, original: str) -> list[Claim]:
         for index, sentence in enumerate(line.sentences):
             topic = topic.next_sentence() if index else topic
             first = len(claims)
-            topic = _read_sentence(sentence, topic, claims, original)
+            topic = _read_sentence(sentence, topic, claims, text, line.heading)
             _deny(sentence, claims, first, before)
             before = first
         above = topic if line.row else section
@@ -80,12 +95,16 @@ def read_claims(scanner: Scanner, original: str) -> list[Claim]:
                 section.doubt, section.metrics = True, ()
             if not claims and not title.whens:
                 title = Topic(whens=section.whens, aspects=section.aspects)
-        elif len(claims) == start and topic.unit:
-            section = replace(section, unit=topic.unit)
+        elif len(claims) == start and not line.row:
+            left = scope.under_line(line.sentences[0][0].tokens, text)
+            if left or topic.unit:
+                section = replace(section, unit=topic.unit, unread=section.unread | left)
     return claims
 
 
-def _read_sentence(sentence: Sequence[Clause], topic: Topic, claims: list[Claim], text: str) -> Topic:
+def _read_sentence(
+    sentence: Sequence[Clause], topic: Topic, claims: list[Claim], text: str, heading: bool
+) -> Topic:
     first = len(claims)
     outside = opening = topic.copy() if sentence and sentence[0].cell else topic
     inside = False
@@ -105,11 +124,16 @@ def _read_sentence(sentence: Sequence[Clause], topic: Topic, claims: list[Claim]
         earlier: list[Claim] = []
         found = list(groups(clause.tokens, text))
         for (numbers, cues), place in zip(found, places_in_list(found), strict=True):
+            topic.unread = scope.after_lead(topic.unread, cues.lead, text, bool(numbers), heading)
+            topic.unread = scope.after_trail(topic.unread, cues.trail, text)
             new = _claims(numbers, cues, topic, clause, place)
             if new and topic.whens and "trailing" in cues.said and not clause.aside:
                 _date_earlier(claims, first, topic)
             elif cues.whens and not (numbers or cues.metrics or topic.stance) and clause is _last(sentence):
                 _date_earlier(claims, first, topic, doubt=True)
+            if not numbers and clause is _last(sentence) and scope.qualifies(cues.lead):
+                for claim in claims[first:]:
+                    claim.questions |= {scope.HOW}
             if topic.stance == "forecast" and earlier:
                 # In "at 20x earnings it would be worth 17", the first figure is supposed too.
                 earlier[-1].doubt = True
@@ -153,7 +177,7 @@ def _claims(
     )
     if topic.adjusted and "deducted_net_profit" not in topic.metrics:
         cues.blind = cues.doubt = True
-    doubt = cues.doubt or cues.stranger or topic.doubt
+    doubt = cues.doubt or topic.doubt
     if count > 1 or len(topic.metrics) > 1 or len(topic.whens) > 1 or len(companies) > 1:
         aligned, series, unclear = _align(numbers, total, cues, topic, companies)
         doubt = doubt or unclear
@@ -188,6 +212,7 @@ def _claims(
             loss=topic.loss,
             aside=clause.aside,
             doubt=doubt,
+            questions=topic.unread,
             stance=topic.stance,
             window=topic.window,
             denied=said.get("stance") == "not",

@@ -1,7 +1,10 @@
 """Which companies a text names, and whether it calls the subject by another's name."""
 
 import re
+import tomllib
 from collections.abc import Collection, Sequence
+from functools import cache
+from importlib.resources import files
 
 from agents.evidence.cues import ELSEWHERE
 from agents.evidence.tokens import Scanner, fold
@@ -33,7 +36,14 @@ def listed_in(text: str, names: Collection[str]) -> list[str]:
         for size in range(3, _LONGEST + 1)
         if run[start : start + size] in listed
     )
-    return list(dict.fromkeys(found))
+    return [name for name in dict.fromkeys(found) if name not in _ordinary()]
+
+
+@cache
+def _ordinary() -> frozenset[str]:
+    """Listed names that are everyday words too, such as 值得买 and 机器人."""
+    words = files("storage.market").joinpath("names.toml").read_text("utf-8")
+    return frozenset(tomllib.loads(words)["ordinary"])
 
 
 def directory(packs: Sequence[Pack], others: Sequence[str]) -> dict[str, str]:
@@ -43,7 +53,8 @@ def directory(packs: Sequence[Pack], others: Sequence[str]) -> dict[str, str]:
     for pack in packs:
         for form in (pack.code, *_forms(pack)):
             short[form] = pack.code if short.get(form, pack.code) == pack.code else ELSEWHERE
-    return found | short
+    # 茅台集团 is the listed company's parent.
+    return found | {f"{form}集团": ELSEWHERE for form in short if not form.isascii()} | short
 
 
 def wrong_names(scanner: Scanner, packs: Sequence[Pack], listed: Sequence[str]) -> tuple[str, ...]:

@@ -12,11 +12,8 @@ from agents.evidence.when import When
 Base = str | When
 # The `company` of a figure about anything that has no pack.
 ELSEWHERE = ""
-_LONGEST_NAME = 6
 # How many tokens are searched, so that a clause of any length is read in linear time.
 _REACH = 12
-# Words that leave the unknown ones before them in charge of the metric: 轴承实现收入, 摊销前利润.
-_STILL_OWNED = ("实现", "录得", "前", "后")
 _SIGNS = ("rate", "polarity", "implies")
 _HEADINGS = frozenset(["base", "rate", "earlier"])
 _EXPECTED_VALUE = re.compile(r" ?(?:[的值(\d]|of |rmb)")
@@ -43,10 +40,11 @@ class Cues:
     reached: bool = False
     starting: bool = False
     earlier: bool = False
-    # Words that the checker does not know stand between the metric and the figure, or before both.
+    lead: Sequence[Token] = ()
+    trail: Sequence[Token] = ()
+    # Words that the checker does not know stand between the metric and the figure.
     doubt: bool = False
-    stranger: bool = False
-    # Unknown words may be what the figure is of, as in 其中精密件24亿元.
+    # The words are known, but do not say what the figure is of: 应收票据及应收账款.
     blind: bool = False
     compared: bool = False
     # A list mark joins the figure to the one before.
@@ -61,7 +59,7 @@ def _put(items: list[_Item], new: Sequence[_Item], listed: bool) -> None:
 
 def read_lead(tokens: Sequence[Token], text: str) -> Cues:
     """The words before a figure."""
-    cues = Cues()
+    cues = Cues(lead=tokens)
     said = cues.said
     # `listed` is the kind of the item before a list mark, and `measuring` holds from 较 to its period.
     last = listed = ""
@@ -77,13 +75,8 @@ def read_lead(tokens: Sequence[Token], text: str) -> Cues:
         link = roles.get("link")
         # After 同比增速： a metric's figure is still that rate.
         hinge = _HEADINGS.isdisjoint(roles) if token.caption else link == "turn"
-        if cues.blind and kind != "unknown" and (kind in ("period", "window") or cues.metrics):
-            cues.blind = False
         if kind == "unknown":
-            cues.doubt = cues.blind = True
-            # "Revenue from services" and 营收中轴承 are a part of the metric, whatever follows.
-            if cues.metrics and ("within" in tokens[index - 1].roles or text[token.start] in "中里"):
-                cues.companies = [ELSEWHERE]
+            cues.doubt = True
             said.pop("bound", None)
             if said.get("stance") == "not":
                 del said["stance"]
@@ -113,7 +106,7 @@ def read_lead(tokens: Sequence[Token], text: str) -> Cues:
                 _put(cues.whens, token.whens, listed == "period")
                 last = "period"
         elif "metric" in roles:
-            _name_metric(cues, tokens, index, listed == "metric", text)
+            _name_metric(cues, tokens, index, listed == "metric")
             last, measuring = "metric", False
         elif "company" in roles or "owner" in roles:
             _name_owner(cues, token, listed == "company", measuring)
@@ -138,7 +131,10 @@ def read_lead(tokens: Sequence[Token], text: str) -> Cues:
             measuring = _link(cues, link, measuring)
         if "direction" in roles:
             said.pop("bound", None)
-            if said.get("rate") == "up" and roles["direction"] != "up":
+            rate, direction = said.get("rate"), roles["direction"]
+            if (rate == "up" and direction != "up") or (
+                rate == "down" and direction in ("wider", "narrower")
+            ):
                 said["paced"] = ""
         if "rate" in roles:
             cues.reached = False
@@ -146,6 +142,8 @@ def read_lead(tokens: Sequence[Token], text: str) -> Cues:
             # The second word of "billion yuan" or "USD million" adds nothing.
             continue
         said.update(roles)
+    if tokens and "aim" in tokens[-1].roles:
+        said["stance"] = "forecast"
     return cues
 
 
@@ -191,7 +189,7 @@ def _start_afresh(cues: Cues, metric: bool) -> None:
     cues.reached = cues.starting = cues.earlier = False
 
 
-def _name_metric(cues: Cues, tokens: Sequence[Token], index: int, listed: bool, text: str) -> None:
+def _name_metric(cues: Cues, tokens: Sequence[Token], index: int, listed: bool) -> None:
     metric = tokens[index].roles["metric"]
     previous = cues.metrics[-1] if cues.metrics else None
     touching = index > 0 and _touches_metric(tokens, index)
@@ -209,10 +207,8 @@ def _name_metric(cues: Cues, tokens: Sequence[Token], index: int, listed: bool, 
     if previous and not listed and not touching:
         for role in ("direction", "rate", "polarity"):
             cues.said.pop(role, None)
-    cues.doubt = cues.blind = False
+    cues.doubt = False
     cues.said.pop("bound", None)
-    if not listed and index:
-        _look_for_owner(cues, tokens[max(0, index - _REACH) : index], text)
 
 
 def _touches_metric(tokens: Sequence[Token], index: int) -> bool:
@@ -224,29 +220,6 @@ def _touches_metric(tokens: Sequence[Token], index: int) -> bool:
     ):
         return True
     return "metric" in before.roles
-
-
-def _look_for_owner(cues: Cues, before: Sequence[Token], text: str) -> None:
-    """Unknown words just before a metric are its owner's name, as in 茅台酒收入, or may be."""
-    close = True
-    for token in reversed(before):
-        roles = token.roles
-        if token.kind == "unknown":
-            word = text[token.start : token.end]
-            named = not word.endswith(("ed", "ly")) if word.isascii() else 1 < len(word) <= _LONGEST_NAME
-            # 茅台酒 is a product of 茅台.
-            named = named or any(each.kind == "company" and each.end == token.start for each in before)
-            # Before a colon they are more often a caption.
-            if close and named and not token.caption:
-                cues.companies = [ELSEWHERE]
-            cues.stranger = True
-            return
-        if token.kind != "period" and roles.get("link") != "of" and "aspect" not in roles:
-            if "plain" not in roles or "owner" in roles:
-                return
-            close = close and text[token.start : token.end] in _STILL_OWNED
-        elif text[token.start].isascii() and roles.get("link") == "of" and text[token.start] != "'":
-            return
 
 
 def _name_owner(cues: Cues, token: Token, listed: bool, measuring: bool) -> None:
@@ -264,10 +237,9 @@ def _name_owner(cues: Cues, token: Token, listed: bool, measuring: bool) -> None
     if (
         owner == "rival"
         or token.roles.get("company") == ELSEWHERE
-        or ("suffix" in token.roles and cues.blind)
+        or ("suffix" in token.roles and cues.doubt)
     ):
         cues.said["named"] = ""
     cues.compared = measuring
     cues.doubt = cues.doubt and bool(cues.metrics)
-    cues.blind = False
     cues.said.pop("bound", None)

@@ -8,6 +8,8 @@ from agents.evidence.numbers import Number
 from agents.evidence.tokens import Token
 from agents.evidence.trail import read_trail
 
+_MULTIPLES = ("pe_ttm", "pb")
+
 
 def groups(tokens: Sequence[Token], text: str) -> Iterator[tuple[list[Number], Cues]]:
     """Each figure or list of figures in a clause, with what its words say."""
@@ -69,6 +71,10 @@ def _run(tokens: Sequence[Token], places: Sequence[int], position: int, link: st
 
 def _divide(tokens: Sequence[Token], start: int, end: int, cues: Cues, text: str) -> int:
     """Where the words after one figure end and those before the next begin."""
+    # In 现价对应25倍PE和3倍PB, each multiple is named after its figure.
+    multiple = start < end and tokens[start].roles.get("metric") in _MULTIPLES
+    if multiple and cues.metrics == ["close"] and tokens[start - 1].end == tokens[start].start:
+        return start + 1
     # In "a 3% drop in sales" and "142 million in profit", the figure's metric comes after it.
     opens = start + ("direction" in tokens[start].roles) if start < end else end
     if not cues.metrics and opens < end and text[tokens[opens].start : tokens[opens].end] in ("of", "in"):
@@ -78,6 +84,8 @@ def _divide(tokens: Sequence[Token], start: int, end: int, cues: Cues, text: str
     for index in range(start, end):
         token = tokens[index]
         roles = token.roles
+        if "share" in roles.get("aspect", "") and index == start:
+            return start + 1
         if roles.get("link") in ("list", "turn", "to", "from", "versus", "share") or "direction" in roles:
             return index
         if index == start and "after" not in roles and roles.get("link") != "of":
@@ -94,7 +102,7 @@ def denominator_of(cues: Cues, numbers: Sequence[Number], inherited: Sequence[st
     said = cues.said
     if not numbers or not cues.metrics or numbers[-1].kind not in ("percent", "times", "bare"):
         return None
-    if len(numbers) > 1 or cues.bases or cues.metrics[-1] in ("pe_ttm", "pb", "view"):
+    if len(numbers) > 1 or cues.bases or cues.metrics[-1] in (*_MULTIPLES, "view"):
         return None
     if "rate" in said or ("direction" in said and not cues.reached):
         return None

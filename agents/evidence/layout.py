@@ -113,7 +113,9 @@ def _row(header: list[list[Token]], cells: list[list[Token]]) -> Iterator[Clause
         if not _has_number(cell):
             if not seen_figure:
                 units = [token for token in heading if "unit" in token.roles]
-                label += [*units, *(token for token in cell if token.kind not in "(),.")]
+                # A corner that holds only a name says whose table it is.
+                corner = heading if [token.kind for token in heading] == ["unknown"] else []
+                label += [*corner, *units, *(token for token in cell if token.kind not in "(),.")]
             continue
         seen_figure = True
         lead = [token for token in (*label[:_MOST_WORDS], *heading[:_MOST_WORDS]) if not token.number]

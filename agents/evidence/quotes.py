@@ -109,7 +109,7 @@ def _same_thing(claim: Claim, text: str, other: Claim, source: str) -> bool:
     metrics = {(each.metric or "other").replace("net_profit", "profit") for each in (claim, other)}
     if len(metrics) > 1:
         return False
-    if "other" not in metrics and claim.company != "" and other.company != "":
+    if "other" not in metrics and not any(each.company == "" or each.unread for each in (claim, other)):
         return True
     # Neither names a metric of the company's own, so the words before the two numbers must agree.
     ours, theirs = set(_words(claim, text)), set(_words(other, source))

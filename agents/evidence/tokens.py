@@ -40,6 +40,10 @@ _NO_CLAIM = re.compile(
     r"|https?://[!-~]+|第 ?\d+(?! ?季|\d| ?百?分位)|\d{1,2}[)、](?![\d.])"
     r"|\d{1,3}/100?(?![\d.%亿万元])|\d{1,3}(?:\.\d{1,3}){2,6}"
 )
+# An announcement's title without figures says nothing of the text around it.
+_TITLE = re.compile(
+    r"(?:(?<=公告)|(?<=announced )|(?=.关于))[《“](?:(?!\d ?[%亿万元倍])[^《“》”\n]){4,200}[》”]"
+)
 _WINDOW = re.compile(
     r"(?:最近|过去|近)? ?(?P<days>\d{1,3})(?: ?个?交易日| ?日|[- ](?:trading[- ])?day(?!s)"
     r"| trading days| sessions|d(?![a-z]))"
@@ -76,7 +80,7 @@ def _inside_word(text: str, at: int) -> bool:
 def _fragment(token: Token) -> bool:
     """Whether this is part of the unknown word after it, as 同 is of 同仁堂."""
     lone = token.kind == "word" and token.end - token.start == 1
-    return token.kind == "unknown" or (lone and "link" not in token.roles and "stance" not in token.roles)
+    return token.kind == "unknown" or (lone and token.roles.keys().isdisjoint(("link", "stance", "opens")))
 
 
 class Scanner:
@@ -109,6 +113,8 @@ class Scanner:
                 token = None
             elif "0" <= character <= "9":
                 token = self._digits(at, tokens)
+            elif character in "《“" and (title := _TITLE.match(text, at)):
+                token = Token("word", at, title.end(), {"plain": "words"})
             elif character > "z" and character not in self.special:
                 token = self._word(at, text[at : at + 2])
             elif text.startswith("--", at):
@@ -177,6 +183,8 @@ class Scanner:
             roles, end = words.roles[phrase], at + len(phrase)
             if phrase[-1] <= "z" and _inside_word(text, end):
                 continue
+            if length > 1 and text[end - 1 : end + 1] in words.roles and self._overreaches(phrase, end):
+                continue
             if phrase not in words.valued:
                 return Token("word", at, end, roles)
             if "part" in roles:
@@ -188,6 +196,13 @@ class Scanner:
             number = Number(at, end, low, high, 0, "percent", signed=idiom, change=idiom)
             return Token("number", at, end, NO_ROLES, number)
         return None
+
+    def _overreaches(self, phrase: str, end: int) -> bool:
+        """Whether the phrase takes a character of the next word and strands the rest: 就已 in 就已经."""
+        if phrase[-1] <= "z" or phrase[:-1] not in self.words.roles or not self.text[end : end + 1].isalpha():
+            return False
+        ahead = self.words.lengths.get(self.text[end : end + 2], (1,))
+        return not any(self.text[end : end + length] in self.words.roles for length in ahead)
 
     def _digits(self, at: int, before: list[Token]) -> Token | None:
         if _DECIMAL.match(self.text, at):

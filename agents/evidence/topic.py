@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from operator import attrgetter
 
+from agents.evidence import scope
 from agents.evidence.cues import ELSEWHERE, Base, Cues
 from agents.evidence.when import When
 
@@ -38,6 +39,8 @@ class Topic:
     frame: Sequence[Base] = ()
     # The sentence has gone back to an earlier period, as in 去年同期，营收….
     back_then: Sequence[Base] = ()
+    # The questions that unknown words have left open.
+    unread: scope.Open = scope.NOTHING
     # What the previous figure of the sentence said, for a figure that follows it with no words of its own.
     previous: Cues = field(default_factory=lambda: _SILENCE)
 
@@ -61,6 +64,7 @@ class Topic:
             passing=self.passing,
             back_then=self.back_then if self.frame else (),
             origin=self.origin,
+            unread=scope.into_next_sentence(self.unread),
         )
 
 
@@ -79,6 +83,9 @@ def inherit(cues: Cues, topic: Topic, figures: bool, ratio: bool) -> None:
                 else topic.aspects
             )
         topic.metrics, topic.stale = cues.metrics, False
+        if cues.numerator and cues.relation == "versus" and not figures:
+            # 应收账款增速远超营收 is about receivables.
+            topic.metrics, topic.doubt = [cues.numerator], True
     if "polarity" in said:
         topic.loss = said["polarity"] == "negative"
     if cues.whens and not (ratio and topic.whens and not cues.numerator):
@@ -108,12 +115,11 @@ def inherit(cues: Cues, topic: Topic, figures: bool, ratio: bool) -> None:
     if cues.companies and not cues.compared:
         # "As the industry recovered, revenue rose" is not about the industry.
         named = "named" in said
-        if figures or cues.metrics or ELSEWHERE not in cues.companies or named or said.get("link") == "seen":
+        about = figures or (cues.metrics and said.get("owner") != "other")
+        if about or ELSEWHERE not in cues.companies or named or said.get("link") == "seen":
             topic.companies, topic.doubt, topic.named = cues.companies, False, named
         else:
             topic.doubt = True
-    elif cues.stranger and figures:
-        topic.doubt = True
     topic.adjusted = topic.adjusted or "adjusted" in said
     if "suppose" in said and (figures or cues.metrics):
         topic.doubt = True

@@ -8,7 +8,7 @@ from agents.evidence.tokens import Token
 
 def read_trail(cues: Cues, tokens: Sequence[Token], text: str) -> None:
     """Add the words after a figure, as in 45%的资产负债率 or "up 5% year on year in Q3"."""
-    said = cues.said
+    said, cues.trail = cues.said, tokens
     adjacent, measuring = True, False
     for index, token in enumerate(tokens):
         roles = token.roles
@@ -18,10 +18,10 @@ def read_trail(cues: Cues, tokens: Sequence[Token], text: str) -> None:
                 said["followed"] = ""
             if not text[token.start].isascii():
                 return
-            # "3.3 billion for soy sauce" is a part of the metric.
-            cues.blind = cues.blind or (index == 1 and "within" in tokens[0].roles)
             adjacent = False
             continue
+        if "comment" in roles and not text[token.start].isascii():
+            return
         if index == 0 and "after" in roles:
             said["bound"] = roles["after"]
         if index == 0 and link == "versus" and text[token.start].isascii() and "bound" in roles:
@@ -81,4 +81,4 @@ def _trailing_metric(cues: Cues, metric: str, english: bool) -> None:
     elif not cues.metrics and english:
         cues.said["trailing_metric"] = ""
     cues.metrics = [metric]
-    cues.doubt = cues.blind = False
+    cues.doubt = False

@@ -120,20 +120,20 @@ def _unread(claim: Claim, reading: Reading) -> bool:
     """Whether unknown words may say what the figure is of, or which way it moved."""
     cues = claim.cues
     signed = claim.direction or claim.number.signed or "rate" in cues.said
-    # 毛利率比净利率高2个百分点 is a gap between two metrics.
+    # 毛利率比净利率高2个百分点 and 较此前提升2个百分点 are measured from no period.
     gap = (
-        cues.numerator
+        (cues.numerator or (claim.direction and not claim.number.bound))
         and cues.relation == "versus"
         and reading.change
         and not claim.base
         and "rate" not in cues.said
     )
-    return (
-        cues.blind or bool(gap) or ((cues.doubt or "followed" in cues.said) and reading.change and not signed)
-    )
+    return bool(gap) or ((cues.doubt or "followed" in cues.said) and reading.change and not signed)
 
 
 def _about_something_else(claim: Claim, names: Sequence[str]) -> bool:
+    if claim.unread or claim.cues.blind:
+        return True
     if claim.company == ELSEWHERE and not (names and names[0].startswith(("peer_", "benchmark_", *_MACRO))):
         return True
     cues = claim.cues

@@ -1,9 +1,11 @@
 """The checker's words, loaded from vocabulary.toml."""
 
+import re
 import tomllib
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from itertools import product
 
 from storage.market.metrics import METRICS
 
@@ -23,10 +25,19 @@ class Vocabulary:
     english: dict[str, str]
     # The phrases that are a period or a number.
     valued: frozenset[str]
+    # Found inside unknown words, these show them to be a time, a remark or a denial.
+    times: re.Pattern[str]
+    remarks: re.Pattern[str]
+    denials: re.Pattern[str]
 
 
 def _phrases(listed: str) -> list[str]:
-    return [phrase.strip() for phrase in listed.split(",")]
+    """The phrases of a list, with every choice in `净[利|利润]` spelt out."""
+    return [
+        "".join(pieces)
+        for phrase in listed.split(",")
+        for pieces in product(*(piece.split("|") for piece in re.split(r"[][]", phrase.strip())))
+    ]
 
 
 def opening(phrase: str) -> str:
@@ -40,6 +51,7 @@ def vocabulary() -> Vocabulary:
     tables = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text("utf-8"))
     stands_for = {name: tuple(_phrases(listed)) for name, listed in tables.pop("stands_for").items()}
     english = {form: name for name, listed in tables.pop("english").items() for form in _phrases(listed)}
+    inside = {name: re.compile(pattern) for name, pattern in tables.pop("inside").items()}
     roles: dict[str, Roles] = {}
     for role, values in tables.items():
         for value, listed in values.items():
@@ -67,4 +79,4 @@ def vocabulary() -> Vocabulary:
         lengths.setdefault(opening(phrase), {1}).add(len(phrase))
     longest_first = {key: tuple(sorted(found, reverse=True)) for key, found in lengths.items()}
     valued = frozenset(phrase for phrase, held in roles.items() if held.keys() & _VALUED)
-    return Vocabulary(roles, longest_first, units, stands_for, english, valued)
+    return Vocabulary(roles, longest_first, units, stands_for, english, valued, **inside)

@@ -6,7 +6,7 @@ Nothing here minds the bounds of a reply, which is trimmed as it is read, like a
 from collections.abc import Sequence
 from typing import Any
 
-from agents.by_rules import Noticed, in_one_text, noticed, sentences
+from agents.by_rules import Noticed, noticed, sentences
 from agents.stances import Stance
 from committee.debate.records import Angle, Confidence, Phase, Side, Speech
 from committee.debate.replies import MOST_POINTS
@@ -81,7 +81,7 @@ def decision(pack: Pack, lang: Lang) -> dict[str, Any]:
     tally = _TALLIES[(net > 0) - (net < 0)][lang]
     called, confidence = stance(pack)
     return {
-        "thesis": sentences([tally, *(n.stated for n in in_one_text(deciding))], lang),
+        "thesis": sentences([tally, *(n.stated for n in deciding)], lang),
         "risks": [n.stated for n in bad]
         or [sentences([_FRAGILE[lang].format(n.claim)], lang) for n in good[:1]],
         "to_verify": [n.test for n in bad[:3] + good[:1]],
