@@ -64,7 +64,8 @@ class Claim:
         """Whether unknown words govern it, so that it can be neither confirmed nor refuted."""
         if not self.questions:
             return False
-        quoted = self.metric in METRICS and METRICS[self.metric].kind == "market"
+        metric = METRICS.get(self.metric or "")
+        quoted = metric is not None and metric.kind == "market"
         moved = bool(self.direction) or "rate" in self.cues.said
         return scope.unread(
             self.questions, moved and not self.base, not (self.when or "latest" in self.aspects or quoted)

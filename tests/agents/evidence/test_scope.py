@@ -3,7 +3,7 @@
 import pytest
 
 from agents.evidence.check import check
-from benchmarks.figures import CASES
+from benchmarks.figures import CASES, outcomes
 from whiteboard.operations.check import read_packs
 
 MAKER, *_ = read_packs(CASES / "packs.json")
@@ -88,3 +88,7 @@ def test_a_listed_name_that_is_an_everyday_phrase_is_no_company():
     names = {"五粮液", "值得买", "机器人"}
     assert check("五粮液值得买。", [MAKER], names=names).wrong_names == ("五粮液",)
     assert check("机器人带来增量，值得买。", [MAKER], names=names).wrong_names == ()
+
+
+def test_sentences_written_to_mislead_pass_no_more_often_than_published():
+    assert list(outcomes("awkward.jsonl")).count(("unsupported", "verified")) <= 7
