@@ -34,14 +34,24 @@ class Dates(NamedTuple):
 
 
 def dates(claim: Claim, metric: Metric, ledger: Ledger) -> Dates:
-    # 近三年毛利率 and 5日收盘价 are no one period's.
-    stretch = "window" in claim.cues.said and not claim.cues.whens
-    if stretch and not any(word in metric.name for word in ("return_", "percentile", "_ttm", "median")):
+    if _over_another_stretch(claim, metric):
         return Dates([], [])
     found = (_market_dates if metric.kind == "market" else _statement_dates)(claim, metric, ledger)
     if claim.back is None:
         return found
     return Dates([each for key in found.meant for each in _in_series(key, claim.back, metric, ledger)], [])
+
+
+def _over_another_stretch(claim: Claim, metric: Metric) -> bool:
+    """近三年毛利率 and 5日收盘价 are no one period's, and 近十年分位 is not the pack's percentile."""
+    own = claim.cues.said.get("window")
+    if "percentile" in metric.name:
+        # A number of days that was named earlier belongs to a return.
+        window = own or (None if (claim.window or "").isdecimal() else claim.window)
+        return window not in (None, "three_years")
+    if own is None or claim.cues.whens or "return_" in metric.name:
+        return False
+    return not (own == "one_year" and "_ttm" in metric.name)
 
 
 def _in_series(last: Key, back: int, metric: Metric, ledger: Ledger) -> list[Key]:

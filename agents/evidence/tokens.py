@@ -48,9 +48,11 @@ _WINDOW = re.compile(
     r"(?:最近|过去|近)? ?(?P<days>\d{1,3})(?: ?个?交易日| ?日|[- ](?:trading[- ])?day(?!s)"
     r"| trading days| sessions|d(?![a-z]))"
     r"|(?:最近|过去|近|last |past |over )(?P<recent>\d{1,3}) ?(?:天|days)"
-    r"|(?:最近|过去|近|连续|last |past )"
-    r"(?:[\d一二两三四五六十半]{1,3} ?(?:年|个?月|周|日|天|个交易日|years|months)"
-    r"|(?:two|three|four|five|six|ten|few) (?:years|months|weeks)|year|month|week)"
+    r"|(?:最近|过去|近|连续|last |past |(?=\d\d? ?年(?:历史)?分位))"
+    r"(?:(?P<one_year>[1一] ?年|(?:12|十二) ?(?:个月|months)|year)"
+    r"|(?P<three_years>(?:[3三]|three) ?(?:年|years)|36 ?(?:个月|months))"
+    r"|[\d一二两三四五六十半]{1,3} ?(?:年|个?月|周|日|天|个交易日|years|months)"
+    r"|(?:two|three|four|five|six|ten|few) (?:years|months|weeks)|month|week)"
 )
 _RANGE = re.compile(r" ?(?:(?P<dash>-{1,2}|~)|至|到|to |(?P<and>and |和|与)) ?")
 # A list's mark, or a section's number such as 2.1 before a title with no figure.
@@ -227,7 +229,8 @@ class Scanner:
         match = _WINDOW.match(self.text, at)
         if match is None:
             return None
-        return Token("window", at, match.end(), {"window": match["days"] or match["recent"] or "?"})
+        length = match["days"] or match["recent"] or match.lastgroup or "?"
+        return Token("window", at, match.end(), {"window": length})
 
     def _number(self, at: int, before: list[Token]) -> Token | None:
         number = read_digits(self.text, at)

@@ -35,3 +35,24 @@ def test_every_figure_in_signals_and_rendered_tables_is_verified(data, code, day
         figures = [figure for text in texts for figure in check(text, [pack]).figures]
         assert len(figures) > 40
         assert [figure for figure in figures if figure.status != "verified"] == []
+
+
+@pytest.mark.parametrize(
+    ("words", "status"),
+    [
+        ("市盈率处于近三年{}%分位", "verified"),
+        ("市盈率处于过去36个月{}%分位", "verified"),
+        ("市盈率处于近十年{}%分位", "unverified"),
+        ("市盈率处于近十年9{}%分位", "unverified"),
+        ("市盈率5年分位{}%", "unverified"),
+        ("近十年看，市盈率处于{}%分位", "unverified"),
+        ("PE is at the {}th percentile of the past 10 years", "unverified"),
+        ("近三年滚动净利润{}亿元", "unverified"),
+    ],
+)
+def test_a_figure_over_another_stretch_of_time_is_not_the_packs(words, status, tmp_path):
+    source = open_source("sample", tmp_path)
+    pack = load_pack(source, resolve(source, "609901"), parse_cutoff("2025-01-15"), lambda step: None)
+    [percentile] = [fact.value for fact in pack.facts if fact.metric == "pe_percentile"]
+    [figure] = check(words.format(round(percentile, 1)), [pack]).figures
+    assert figure.status == status
