@@ -105,12 +105,18 @@ def classify(status: int | None, words: str) -> Fault:
     return _BY_STATUS.get(status, "busy" if status >= 500 else "rejected")
 
 
-def masked(text: str, secrets: Iterable[str]) -> str:
-    """The text without the given secrets, the environment's, or anything like a key."""
+def without_secrets(text: str, secrets: Iterable[str], shortest: int = 1) -> str:
+    """The text without the given secrets or the environment's."""
     known = [value for name, value in os.environ.items() if len(value) >= 8 and _SECRET_NAME.search(name)]
-    for secret in sorted(filter(None, [*secrets, *known]), key=len, reverse=True):
-        text = text.replace(secret, "***")
-    return _SECRET_SHAPE.sub("***", text)
+    for secret in sorted([*secrets, *known], key=len, reverse=True):
+        if len(secret) >= shortest:
+            text = text.replace(secret, "***")
+    return text
+
+
+def masked(text: str, secrets: Iterable[str]) -> str:
+    """The text without known secrets, or anything like a key."""
+    return _SECRET_SHAPE.sub("***", without_secrets(text, secrets))
 
 
 def redact(text: str, secrets: Iterable[str]) -> str:

@@ -1,5 +1,6 @@
 """Every model but the rules model, through litellm. No other module imports it."""
 
+import json
 import logging
 import os
 import time
@@ -11,7 +12,7 @@ from threading import Lock, Semaphore
 from typing import Any
 
 from agents.models import wire
-from agents.models.failures import classify, redact
+from agents.models.failures import classify, redact, without_secrets
 from agents.models.prices import Prices
 from agents.models.protocol import Ceiling, Fault, Prompt, Reply
 from agents.models.providers import PROVIDERS, Route, missing
@@ -29,6 +30,8 @@ _importing = Lock()
 # Streaming takes several times a call's CPU, and no one can read more at once than one session says.
 MOST_STREAMS = 8
 _streams = Semaphore(MOST_STREAMS)
+# A shorter key is a placeholder, such as "ollama" or "none", which a reply may hold as a word.
+SHORTEST_KEY = 16
 
 
 def load() -> Any:
@@ -98,32 +101,42 @@ class Gateway:
         return Ceiling(self._route.prefix, sent + written, self.prices.most(sent, written), written)
 
     def complete(self, prompt: Prompt, on_text: Callable[[str], None] | None) -> Reply:
+        if on_text and self._route.options.get("stream", True) and _streams.acquire(blocking=False):
+            try:
+                reply = self._call(prompt, on_text)
+            finally:
+                _streams.release()
+            # A server that cannot stream says so, and has billed nothing.
+            if not (reply.fault == "rejected" and "stream" in reply.error.lower()):
+                return reply
+        reply = self._call(prompt, None)
+        if on_text and not reply.fault:
+            on_text(reply.text)
+        return reply
+
+    def _call(self, prompt: Prompt, on_text: Callable[[str], None] | None) -> Reply:
         # litellm edits the schema that it is given, and ours is shared.
         arguments = (
             deepcopy(self._route.arguments(prompt, self.prices.listing))
             | self._transport()
-            | {"drop_params": True}
+            | {"drop_params": True, "stream": on_text is not None}
         )
         heard: list[str] = []
         with wire.watch(self._seconds) as exchange:
             try:
-                if on_text and arguments.pop("stream", True) and _streams.acquire(blocking=False):
-                    try:
-                        return self._stream(prompt, arguments, on_text, heard)
-                    finally:
-                        _streams.release()
-                response = load().completion(**arguments | {"stream": False})
-                choice = response.choices[0]
-                if on_text:
-                    on_text(choice.message.content or "")
-                thought = getattr(choice.message, "reasoning_content", None)
-                return self._reply(prompt, choice.message.content, thought, _finish(choice), response.usage)
+                if not on_text:
+                    return self._whole(prompt, load().completion(**arguments))
+                reply = self._stream(prompt, arguments, on_text, heard)
+                if exchange.whole and not heard:
+                    reply = self._whole(prompt, load().ModelResponse(**_with_choices(exchange.whole)))
+                    on_text(reply.text)
+                return reply
             except Exception as error:  # noqa: BLE001 - a bad answer can raise anything inside litellm
                 failure = self._failure(error, exchange)
         if not heard:
             return failure
         # A stream that broke was billed, but never said for how much.
-        text = _storable("".join(heard))
+        text = self._storable("".join(heard))
         sent, written = most_tokens(prompt), min(len(text.encode()), arguments["max_tokens"])
         usage = Usage(
             calls=1, prompt_tokens=sent, completion_tokens=written, cost=self.prices.listed(sent, written)
@@ -152,11 +165,16 @@ class Gateway:
             arguments["allowed_openai_params"] = ["max_retries"]
         return arguments
 
+    def _whole(self, prompt: Prompt, response: Any) -> Reply:
+        choice, usage = response.choices[0], getattr(response, "usage", None)
+        thought = getattr(choice.message, "reasoning_content", None)
+        return self._reply(prompt, choice.message.content, thought, _finish(choice), usage)
+
     def _stream(
         self, prompt: Prompt, arguments: dict[str, Any], on_text: Callable[[str], None], heard: list[str]
     ) -> Reply:
         thought, finish, usage = [], None, None
-        for chunk in load().completion(**arguments, stream=True, stream_options={"include_usage": True}):
+        for chunk in load().completion(**arguments, stream_options={"include_usage": True}):
             usage = getattr(chunk, "usage", None) or usage
             for choice in chunk.choices[:1]:
                 finish = _finish(choice) or finish
@@ -169,7 +187,7 @@ class Gateway:
     def _reply(
         self, prompt: Prompt, text: str | None, thought: str | None, finish: str | None, counted: Any
     ) -> Reply:
-        text, thought = _storable(text or ""), _storable(thought or "")
+        text, thought = self._storable(text or ""), self._storable(thought or "")
         # A server that counts nothing must not get round the budget.
         sent = counted and counted.prompt_tokens
         written = counted and counted.completion_tokens
@@ -193,6 +211,10 @@ class Gateway:
             fault=fault,
             error=error if fault else "",
         )
+
+    def _storable(self, text: str) -> str:
+        """A proxy may echo the request, key and all, as the model's reply."""
+        return without_secrets(text, self._route.secrets, SHORTEST_KEY).encode(errors="replace").decode()
 
     def _failure(self, error: Exception, exchange: wire.Exchange) -> Reply:
         words = exchange.error or str(error).partition("Traceback (most recent")[0]
@@ -221,5 +243,9 @@ def _is_connection(error: BaseException | None) -> bool:
     return error is not None
 
 
-def _storable(text: str) -> str:
-    return text.encode(errors="replace").decode()
+def _with_choices(body: bytes) -> dict[str, Any]:
+    """litellm would make up an empty choice for an answer that has none."""
+    answer: dict[str, Any] = json.loads(body)
+    if not answer.get("choices"):
+        raise ValueError(body.decode(errors="replace"))
+    return answer

@@ -29,6 +29,8 @@ class Exchange:
     retry_after: float = 0
     error: str = ""
     tail: bytes = b""
+    # An answer sent as one JSON object, as some servers send even when asked for a stream.
+    whole: bytes = b""
 
 
 _current: ContextVar[Exchange | None] = ContextVar("exchange", default=None)
@@ -77,6 +79,12 @@ def _on_response(response: httpx.Response) -> None:
         exchange.retry_after = _seconds(response.headers.get("Retry-After", "0"))
         response.read()
         exchange.error = response.text[:KEPT_BYTES]
+    elif response.url.path.endswith("/chat/completions") and _is_object(response):
+        exchange.whole = response.content
+
+
+def _is_object(response: httpx.Response) -> bool:
+    return "json" in response.headers.get("Content-Type", "") and response.read().lstrip().startswith(b"{")
 
 
 def _seconds(retry_after: str) -> float:

@@ -206,6 +206,22 @@ def test_the_deadline_ends_a_silent_call_which_is_charged_the_most_it_could_cost
     assert usage.cost >= (usage.prompt_tokens + usage.completion_tokens) * 1e-6
 
 
+@pytest.mark.parametrize("prefix", ["hosted_vllm", "openai", "deepseek"])
+@pytest.mark.parametrize("refuses", [False, True])
+def test_a_server_that_cannot_stream_is_paid_once(server, ask, job, prefix, refuses):
+    def reply(request):
+        if request.body.pop("stream", None) and refuses:
+            return 400, {"error": {"message": "stream is not supported"}}
+        return Reply(GOOD, usage={"prompt_tokens": 70, "completion_tokens": 30})
+
+    server.reply = reply
+    options = {"api_base": server.url, "api_key": "none"}
+    assert ask(f"{prefix}/m", options=options, stream=True).value.model_dump() == GOOD
+    assert "".join(job.stream) == "现金流稳健。\n库存上升\n"
+    usage = job.meter.trace.usage
+    assert (usage.calls, usage.prompt_tokens, len(server.requests)) == (1, 70, 1 + refuses)
+
+
 def test_a_stream_carries_the_words_and_neither_json_nor_reasoning(server, ask, job):
     server.script = [Reply(GOOD, reasoning="内心独白", usage={"prompt_tokens": 77, "completion_tokens": 11})]
     assert ask(stream=True).value.model_dump() == GOOD

@@ -132,6 +132,13 @@ def test_keys_reach_no_message_archive_or_log(server, ask, job, monkeypatch, cap
     assert printed.out == ""
 
 
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_key_echoed_in_a_reply_is_not_kept(server, ask, job, stream):
+    server.script = [{"stance": "bullish", "thesis": f"密钥是{KEY}"}]
+    assert ask(options={"api_key": KEY}, stream=stream).value.thesis == "密钥是***"
+    assert KEY not in json.dumps(job.calls.entries)
+
+
 def test_a_probe_is_one_small_call_with_no_retry(server):
     Models({}, 20).probe(MODEL)
     server.script = [error(500, "Down")]
