@@ -8,8 +8,7 @@ from agents.dossier import delivered, findings_of, output_of
 from agents.findings import Finding, Reading
 from agents.lookup import look_up
 from agents.memory import comply
-from agents.models.protocol import RULES
-from agents.plan import BudgetSpent, Job, Outcome
+from agents.plan import Job, Outcome
 from agents.referrals import READING, refer, requests_field
 from agents.replies import one_of, shaped, some, words
 from agents.speaker import Speaker
@@ -67,7 +66,7 @@ def state_position(desk: Desk, job: Job) -> Outcome:
     )
     position = answer.value
     view, analysis = speaker.said(position.view), speaker.said(position.analysis)
-    referred = refer(speaker, answer.text, dossier.room)
+    referred = refer(speaker, answer.text)
     finding = Finding(
         card=job.card_id,
         analyst=speaker.analyst.id,
@@ -89,13 +88,8 @@ def state_position(desk: Desk, job: Job) -> Outcome:
 
 def follow_up(desk: Desk, job: Job) -> Outcome:
     speaker = Speaker(desk, job)
-    asker, room = output_of(job, str(job.spec.params["asker"]), Finding), job.spec.params["room"]
-    assert asker and isinstance(room, int)
-    if room < 0 and speaker.model != RULES and not job.retried_at:
-        raise BudgetSpent(
-            "预算只够委员会审议，这个追问没有执行。重试这张卡片可以照常执行。",
-            "What is left of the budget is kept for the committee. Retry this card to run it anyway.",
-        )
+    asker = output_of(job, str(job.spec.params["asker"]), Finding)
+    assert asker
     referral = next(referral for referral in asker.referrals if referral.key == job.spec.key)
     answer = speaker.speak(
         "followup",
@@ -108,7 +102,7 @@ def follow_up(desk: Desk, job: Job) -> Outcome:
         question=referral.question,
     )
     text = speaker.said(answer.value.answer)
-    referred = refer(speaker, answer.text, room)
+    referred = refer(speaker, answer.text)
     finding = Finding(
         card=job.card_id,
         analyst=speaker.analyst.id,

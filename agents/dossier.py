@@ -49,8 +49,8 @@ class Dossier(Frozen):
     readers: tuple[str, ...] | None = None
     # By card key.
     readings: dict[str, Reading] = {}
-    # Follow-ups that each analyst's card may lead to while the budget still covers the committee.
-    room: int = 0
+    # About what the committee will need of the budget.
+    closing_tokens: int = 0
     # By analyst: its memory and inbox as they stood at the cut-off.
     recalls: dict[str, Recall] = {}
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
-from agents import prompts
+from agents import estimates, prompts
 from agents.brief import Brief
 from agents.desk import Desk
 from agents.dossier import Dossier, delivered
@@ -28,10 +28,6 @@ READING = 600
 EXCERPT = 3000
 # Past this, pinned documents would overflow most models' context, and cards get excerpts alone.
 WHOLE_BYTES = 300_000
-# Rough costs, for planning only. The engine holds the real budget.
-BYTES_PER_TOKEN = 2.5
-CALL_TOKENS = 1800
-REPLY_TOKENS = 4000
 
 _SUMMARY = Text(zh="{name}：{facts} 项数据，{signals} 个信号", en="{name}: {facts} facts, {signals} signals")
 
@@ -62,7 +58,7 @@ def gather(desk: Desk, job: Job) -> Outcome:
             if notice.body:
                 desk.shelf.add_text(notice.title, notice.body, "announcement", notice.published, [pack.code])
     pinned = tuple(passage for id_ in brief.documents for passage in desk.shelf.read(id_, brief.cutoff))
-    found = _found(desk, brief, packs)
+    found = _found(desk, job, brief, packs)
     if not (packs or pinned):
         raise Problem(
             f"截至 {brief.cutoff.day} 没有可用于这个问题的数据。请在问题中写明公司，或用 --doc 指定文件。",
@@ -101,7 +97,7 @@ def prefix(dossier: Dossier, brief: Brief, lang: Lang, *, whole: bool = True) ->
     )
 
 
-def _found(desk: Desk, brief: Brief, packs: Sequence[Pack]) -> tuple[Passage, ...]:
+def _found(desk: Desk, job: Job, brief: Brief, packs: Sequence[Pack]) -> tuple[Passage, ...]:
     """Sources on the question and the companies, then a little past research."""
     codes = [pack.code for pack in packs]
     queries = [query for query in (brief.question, *(pack.name for pack in packs)) if query]
@@ -111,39 +107,32 @@ def _found(desk: Desk, brief: Brief, packs: Sequence[Pack]) -> tuple[Passage, ..
         found = (desk.shelf.search(query, brief.cutoff, codes, 12, origins) for query in queries)
         return dict.fromkeys(chain.from_iterable(found))
 
-    opinions = sorted(hits("research"), key=lambda hit: hit.published)
+    # A pack card that runs again would otherwise find its own session's minutes.
+    others = (hit for hit in hits("research") if job.session_id not in hit.title)
+    opinions = sorted(others, key=lambda hit: hit.published)
     sources = (hit for hit in hits(*SOURCES) if hit.document_id not in brief.documents)
     return (*within(sources, FOUND), *within(reversed(opinions), OPINION, least=1))
 
 
 def _fit(dossier: Dossier, brief: Brief, order: Order, lang: Lang) -> Dossier:
     """Pinned documents go into every prompt if the budget allows, or else to as many analysts as it does."""
-    size = sum(len(passage.text.encode()) for passage in dossier.pinned)
+    size, seats = sum(len(passage.text.encode()) for passage in dossier.pinned), len(order.seats)
     text, readers = prefix(dossier, brief, lang), None
-    spare = _spare(text, brief, order.calls)
-    if size > WHOLE_BYTES or (spare < 0 and size > 3 * EXCERPT):
-        text, each = prefix(dossier, brief, lang, whole=False), _tokens(size)
-        spare = _spare(text, brief, order.calls)
-        # A reader holds a token for every byte while it runs, which is before the committee spends any.
-        held = _spare(text, brief, len(order.seats)) - size
-        affordable = max(0, min(held // each + 1, spare // each)) if size <= WHOLE_BYTES else 0
-        readers = tuple(seat.key for seat in order.seats[:affordable])
-        spare -= len(readers) * each
-    room = max(0, spare) // _call(text) // max(1, len(order.seats))
-    return dossier.model_copy(update={"prefix": text, "readers": readers, "room": room})
+    followups = seats * brief.followups_per_card
 
+    def left_after(calls: int) -> int:
+        return brief.max_tokens - estimates.calls(text, calls)
 
-def _tokens(size: int) -> int:
-    return int(size / BYTES_PER_TOKEN)
-
-
-def _call(text: str) -> int:
-    return _tokens(len(text.encode())) + CALL_TOKENS
-
-
-def _spare(text: str, brief: Brief, calls: int) -> int:
-    """Tokens left once so many calls are paid for and the last has been able to reserve its most."""
-    return brief.max_tokens - calls * _call(text) - len(text.encode()) - REPLY_TOKENS
+    if size > WHOLE_BYTES or (left_after(order.calls + followups) < 0 and size > 3 * EXCERPT):
+        text, each, count = prefix(dossier, brief, lang, whole=False), estimates.reading(size), 0
+        # A reader holds a token for every byte while it runs. The first starts at once, and the others
+        # may start after the follow-ups, but before the committee.
+        if size <= min(WHOLE_BYTES, left_after(seats)) and each <= left_after(order.calls):
+            spare = min(left_after(seats + followups) - size, left_after(order.calls + followups) - each)
+            count = 1 + max(0, spare) // each
+        readers = tuple(seat.key for seat in order.seats[:count])
+    closing = estimates.calls(text, order.calls - seats)
+    return dossier.model_copy(update={"prefix": text, "readers": readers, "closing_tokens": closing})
 
 
 def _openings(pinned: Sequence[Passage]) -> list[Passage]:

@@ -38,6 +38,9 @@ class CardSpec(Frozen):
     stage: int = 0
     # A spawned card that the engine may refuse: it counts against the session's depth and count.
     optional: bool = False
+    # About how many tokens an optional card will spend, and how many it must leave for the closing cards.
+    tokens: int = 0
+    leaves: int = 0
 
 
 class Plan(Frozen):

@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple, get_args
 
 from pydantic import JsonValue, WithJsonSchema
 
-from agents import roster
+from agents import estimates, roster
 from agents.dossier import own_words, pack_card
 from agents.findings import Referral, says_something
 from agents.followups import extract, needs_model
@@ -49,8 +49,7 @@ def requests_field(speaker: Speaker) -> Any:
     return Annotated[JsonValue, WithJsonSchema({"type": "array", "items": request, "maxItems": most})]
 
 
-def refer(speaker: Speaker, reply: str, room: int) -> Referred:
-    """`room` is how many follow-ups, over all generations, the budget can spare for this card."""
+def refer(speaker: Speaker, reply: str) -> Referred:
     desk, job, brief, dossier = speaker.desk, speaker.job, speaker.brief, speaker.dossier
     requests, unread = extract(reply, desk.roster), False
     if speaker.model != RULES and needs_model(reply, desk.roster):
@@ -84,22 +83,24 @@ def refer(speaker: Speaker, reply: str, room: int) -> Referred:
                 to=own_words(request.name)[:80], analyst=analyst and analyst.id, question=question, **fate
             )
         )
-    return Referred(tuple(referrals), _cards(speaker, [r for r in referrals if r.key], room), unread)
+    return Referred(tuple(referrals), _cards(speaker, [r for r in referrals if r.key]), unread)
 
 
-def _cards(speaker: Speaker, referrals: Sequence[Referral], room: int) -> tuple[CardSpec, ...]:
+def _cards(speaker: Speaker, referrals: Sequence[Referral]) -> tuple[CardSpec, ...]:
     job, pack = speaker.job, pack_card(speaker.job)
     assert pack
-    left = max(0, room - len(referrals)) // max(1, len(referrals))
+    dossier = speaker.dossier
     return tuple(
         CardSpec(
             key=str(referral.key),
             kind="followup",
             title=referral.question.marked,
             analyst=referral.analyst,
-            params={"asker": job.spec.key, "room": left if index < room else -1},
+            params={"asker": job.spec.key},
             needs=(pack.spec.key, job.spec.key),
             optional=True,
+            tokens=0 if speaker.model == RULES else estimates.call(dossier.prefix),
+            leaves=dossier.closing_tokens,
         )
-        for index, referral in enumerate(referrals)
+        for referral in referrals
     )

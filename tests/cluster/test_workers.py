@@ -1,5 +1,5 @@
 import signal
-from threading import Event
+from threading import Event, Timer
 
 import pytest
 
@@ -33,6 +33,15 @@ def test_a_research_session_runs_on_two_workers_that_migrate_together(cluster, p
         c["id"] for c in session["cards"]
     )
     assert {line["session"] for lines in done for line in lines} == {session["id"]}
+
+
+def test_a_session_that_no_worker_takes_says_so(cluster, processes, run, monkeypatch):
+    monkeypatch.setattr("whiteboard.cli.follow.PATIENCE_SECONDS", 0)
+    late = Timer(2, processes.start, ["worker"])
+    late.start()
+    done = run("research", DEMO_CODE, "--as-of", DEMO_AS_OF, "--model", "rules", "--lang", "en")
+    late.join()
+    assert done.stderr.count("No worker has taken") == 1
 
 
 def test_a_stopped_worker_archives_its_calls_and_hands_back_its_cards(broker_url, monkeypatch, processes):

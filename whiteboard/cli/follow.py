@@ -1,8 +1,11 @@
 """Sees a session to its end in the terminal, and prints what came of it."""
 
+import math
 import signal
 import sys
 import threading
+import time
+from collections.abc import Callable
 
 import typer
 
@@ -22,6 +25,11 @@ from whiteboard.views.printable import printable
 from whiteboard.views.terminal import to_terminal
 
 MOST_ERRORS = 3
+PATIENCE_SECONDS = 5
+_NO_WORKER = Text(
+    zh="还没有 worker 领取这个会话。请确认 whiteboard worker 正在运行。",
+    en="No worker has taken this session yet. Check that `whiteboard worker` is running.",
+)
 
 
 def follow_question(app: App, card_id: str, as_json: bool) -> None:
@@ -46,13 +54,28 @@ def _wait(app: App, session_id: str, as_json: bool) -> SessionView:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with live_board(app, session_id, lang) as update:
-            app.engine.wait(session_id, update)
+            app.engine.wait(session_id, update if app.engine.threads else _hinting(app, session_id, update))
     except KeyboardInterrupt:
         _leave(app, session_id, lang)
         if as_json:
             print_json(app.board.session(session_id))
         raise typer.Exit(1) from None
     return app.board.session(session_id)
+
+
+def _hinting(app: App, session_id: str, update: Callable[[], None]) -> Callable[[], None]:
+    """In a cluster this process runs no cards, so with no worker it would wait for ever in silence."""
+    due = time.monotonic() + PATIENCE_SECONDS
+
+    def watch() -> None:
+        nonlocal due
+        update()
+        if time.monotonic() > due:
+            due = math.inf
+            if app.board.counts(session_id).keys() <= {"ready", "waiting"}:
+                _say(_NO_WORKER[app.settings.lang])
+
+    return watch
 
 
 def follow(app: App, session_id: str, as_json: bool) -> None:
@@ -100,8 +123,11 @@ def _explain(session: SessionView, lang: Lang) -> None:
     causes = {card.telemetry.error: card.id for card in session.cards if card.status == "failed"}
     for cause, card_id in list(causes.items())[:MOST_ERRORS]:
         _say(f"  {card_id}: {cause}")
-    if any(card.status in ("failed", "cancelled") for card in session.cards):
+    if any(card.retriable for card in session.cards):
         retry = f"whiteboard retry {session.id}"
+        if any(card.telemetry.starved for card in session.cards):
+            _say(worded(lang, "  预算不够执行全部追问。", "  The budget did not cover every follow-up."))
+            retry += " --max-tokens N"
         _say(
             worded(lang, f"重试（已完成的调用不再付费）：{retry}", f"Retry, reusing finished calls: {retry}")
         )

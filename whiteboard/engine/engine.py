@@ -17,7 +17,7 @@ from whiteboard.engine.board import Board
 from whiteboard.engine.change import Change
 from whiteboard.engine.dispatch import Threads
 from whiteboard.engine.ledger import Ledger
-from whiteboard.engine.records import NewSession, SessionSummary
+from whiteboard.engine.records import NewSession, SessionSummary, Telemetry
 from whiteboard.engine.runner import Runner
 from whiteboard.engine.sessions import first_row, settings_of
 
@@ -131,10 +131,15 @@ class Engine:
         watchdog.remind(self.ledger, session_id, always=True)
 
     def retry(self, some_id: str) -> None:
-        """Run a failed or cancelled card again, or all of a session's."""
+        """Run again a card, or all of a session's, that stopped or that was refused a card by the budget."""
         session_id = ids.session_of(some_id)
         with self.ledger.change(session_id) as change:
-            if not (stopped := self._cards_in(change, some_id, ("failed", "cancelled"))):
+            stopped = [
+                card.id
+                for card in self._cards_in(change, some_id, ("failed", "cancelled", "completed"))
+                if card.status != "completed" or Telemetry.model_validate(card.telemetry).starved
+            ]
+            if not stopped:
                 raise BadInput(
                     f"{some_id} 没有失败或被取消的卡片，无需重试。",
                     f"{some_id} has no failed or cancelled card to retry.",
@@ -145,7 +150,8 @@ class Engine:
     def cancel(self, some_id: str) -> list[str]:
         """Stop a card, or all of a session's. Returns the ids of those that were unfinished."""
         with self.ledger.change(ids.session_of(some_id)) as change:
-            cancelled = transitions.cancel(change, self._cards_in(change, some_id, transitions.UNFINISHED))
+            unfinished = self._cards_in(change, some_id, graph.UNFINISHED)
+            cancelled = transitions.cancel(change, [card.id for card in unfinished])
         if cancelled:
             self.ledger.mark(change, Entry(at=change.at, cancelled=cancelled))
             if self._poll:
@@ -180,12 +186,12 @@ class Engine:
         with self.ledger.change(session_id) as change:
             change.set(**settings_of(after))
 
-    def _cards_in(self, change: Change, some_id: str, states: Sequence[str]) -> Sequence[str]:
+    def _cards_in(self, change: Change, some_id: str, states: Sequence[str]) -> Sequence[transitions.Card]:
         column = cards.c.id if ids.is_card(some_id) else cards.c.session_id
-        query = sa.select(cards.c.id).where(
+        query = sa.select(cards.c.id, cards.c.status, cards.c.telemetry).where(
             column == some_id, cards.c.status.in_(states), ~cards.c.superseded
         )
-        return change.connection.scalars(query).all()
+        return change.connection.execute(query).all()
 
     def _sweep(self, session_id: str | None) -> None:
         try:

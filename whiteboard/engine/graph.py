@@ -9,6 +9,7 @@ from storage.errors import Problem
 from whiteboard.engine.ids import KEY
 from whiteboard.engine.records import Limits
 
+UNFINISHED = ("waiting", "ready", "running")
 MOST_CARDS = 200_000
 MOST_SPEC_BYTES = 4096
 # A question is a repeat if another to the same analyst holds all of it and is barely longer.
@@ -29,6 +30,7 @@ class Node(NamedTuple):
     added: bool
     analyst: str | None
     title: str
+    reserved_tokens: int
 
 
 class Edge(NamedTuple):
@@ -61,11 +63,12 @@ def validate(specs: Sequence[CardSpec], existing: Mapping[str, Node]) -> None:
 
 
 def refusals(
-    specs: Sequence[CardSpec], existing: Mapping[str, Node], depth: int, limits: Limits, affordable: int
+    specs: Sequence[CardSpec], existing: Mapping[str, Node], depth: int, limits: Limits, tokens_left: float
 ) -> dict[str, Refusal]:
     """The optional cards to leave out, of those that a card at `depth` asks for."""
     asked = [(node.analyst, node.title) for node in existing.values() if node.depth]
-    most_affordable = len(asked) + affordable
+    # What each card that is still at work will spend. A reservation is a bound, over twice the usual need.
+    working = [n.reserved_tokens // 2 for n in existing.values() if n.status in UNFINISHED and not n.stage]
     refused: dict[str, Refusal] = {}
     for spec in specs:
         if not spec.optional:
@@ -76,10 +79,13 @@ def refusals(
             refused[spec.key] = "depth"
         elif len(asked) >= limits.max_optional:
             refused[spec.key] = "count"
-        elif len(asked) >= most_affordable:
+        elif (
+            spec.tokens and sum(max(spec.tokens, each) for each in [*working, 0]) > tokens_left - spec.leaves
+        ):
             refused[spec.key] = "budget"
         else:
             asked.append((spec.analyst, spec.title))
+            working.append(spec.tokens)
     return refused
 
 

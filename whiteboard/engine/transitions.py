@@ -23,7 +23,6 @@ from whiteboard.engine.telemetry import clip
 
 Card = sa.Row[*tuple[Any, ...]]
 
-UNFINISHED = ("waiting", "ready", "running")
 # What a card gives up when it stops running.
 _IDLE = {"owner": None, "due_at": None, "provider": None, "reserved_tokens": 0, "reserved_cost": 0.0}
 
@@ -171,7 +170,7 @@ def cancel(change: Change, card_ids: Collection[str]) -> dict[str, tuple[int, Te
     """Cancel those of the cards that are unfinished, and return the attempt and telemetry of each."""
     cancelled = {}
     for chunk in _chunks(card_ids):
-        stop = sa.update(cards).where(cards.c.id.in_(chunk), cards.c.status.in_(UNFINISHED))
+        stop = sa.update(cards).where(cards.c.id.in_(chunk), cards.c.status.in_(graph.UNFINISHED))
         stop = stop.values(**_IDLE, status="cancelled", finished_at=change.at)
         for card in change.connection.execute(stop.returning(cards.c.id, cards.c.attempt, cards.c.telemetry)):
             cancelled[card.id] = (card.attempt, Telemetry.model_validate(card.telemetry))
@@ -269,13 +268,11 @@ def _nodes(change: Change) -> dict[str, graph.Node]:
 def _spawn(
     change: Change, manifest: CardManifest, depth: int, refused: Mapping[str, Refusal] | None
 ) -> dict[str, Refusal]:
-    existing = _nodes(change)
+    existing, spawner = _nodes(change), ids.key_of(manifest.card_id)
     if refused is None:
         limits = Limits.model_validate(change.session)
-        unfinished = sum(node.status in UNFINISHED for node in existing.values()) - 1
-        room = _affordable_calls(change.session) - 2 * unfinished  # Closing cards fan out.
-        refused = graph.refusals(manifest.cards, existing, depth, limits, room)
-    spawner = ids.key_of(manifest.card_id)
+        after = existing | {spawner: existing[spawner]._replace(status=manifest.status)}
+        refused = graph.refusals(manifest.cards, after, depth, limits, _tokens_left(change.session))
     specs = [
         spec.model_copy(update={"needs": (*spec.needs, spawner)})
         for spec in manifest.cards
@@ -285,12 +282,12 @@ def _spawn(
     return dict(refused)
 
 
-def _affordable_calls(session: Mapping[str, Any]) -> int:
-    """How many more calls the budget holds, at the session's average so far."""
-    tokens = session["prompt_tokens"] + session["completion_tokens"]
-    budgets = ((tokens, session["max_tokens"]), (session["cost"], session["max_cost"]))
-    left = [(most - spent) / spent * session["calls"] for spent, most in budgets if spent > 0 and most]
-    return int(min(left, default=2 * graph.MOST_CARDS))
+def _tokens_left(session: Mapping[str, Any]) -> float:
+    """A cost limit counts as the tokens that it buys at the session's price so far."""
+    used, most = session["prompt_tokens"] + session["completion_tokens"], session["max_tokens"]
+    if session["max_cost"] and session["cost"] > 0:
+        most = min(most, used * session["max_cost"] / session["cost"])
+    return float(most - used)
 
 
 def _insert(

@@ -31,7 +31,7 @@ from whiteboard.flows.result import (
 )
 
 _ASSUMED = Text(zh="{}，但前提未经验证：{}", en="{}, on an assumption that nobody checked: {}")
-_TITLE = Text(zh="{}研究纪要", en="Research minutes on {}")
+_TITLE = Text(zh="{}研究纪要（{}）", en="Research minutes on {} ({})")
 
 
 def write_report(desk: Desk, job: Job) -> Outcome:
@@ -86,7 +86,7 @@ def write_report(desk: Desk, job: Job) -> Outcome:
         documents=tuple(dict.fromkeys(passage.title for passage in dossier.pinned)),
         names={a.id: a.name for a in desk.roster if a.id in _involved(job, findings)},
     )
-    _shelve(desk, brief, dossier, minutes.hearings, lang)
+    _shelve(desk, job, dossier, minutes.hearings)
     records = [*pitches(brief, result), *Clerk(job, dossier).research(result)]
     return replace(delivered(result, result.conclusion), records=records)
 
@@ -196,14 +196,14 @@ def _warnings(
         )
 
 
-def _shelve(desk: Desk, brief: Brief, dossier: Dossier, hearings: Sequence[Hearing], lang: Lang) -> None:
+def _shelve(desk: Desk, job: Job, dossier: Dossier, hearings: Sequence[Hearing]) -> None:
     """Keep the committee's rulings for later sessions, which read them as opinion."""
     if not any(hearing.chair for hearing in hearings):
         return
+    brief, lang = Brief.of(job), job.lang
     lines = (f"{STATUSES[h.status][lang]}: {h.point.text.marked} {_ruled(h, lang).reason}" for h in hearings)
     names = ", ".join(pack.name for pack in dossier.packs) or brief.question[:40]
     codes = [pack.code for pack in dossier.packs]
     text = "\n".join([names, *lines])
-    desk.shelf.add_text(
-        _TITLE[lang].format(names), text, "research", dossier.latest_date(brief.cutoff.day), codes
-    )
+    title = _TITLE[lang].format(names, job.session_id)
+    desk.shelf.add_text(title, text, "research", dossier.latest_date(brief.cutoff.day), codes)

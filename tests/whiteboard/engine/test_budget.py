@@ -80,11 +80,18 @@ def test_a_provider_limit_holds_across_processes(start):
 def test_a_follow_up_is_refused_when_the_closing_cards_would_starve(start):
     def handle(job):
         spending(400, 400)(job)
-        return seen(job, cards=[card("more", optional=True)] if job.spec.key == "c0" else [])
+        return seen(
+            job, cards=[card("more", optional=True, tokens=400, leaves=400)] if job.spec.key == "c0" else []
+        )
 
     engine = start(handle)
     view = finish(engine, engine.open(fan(1, max_tokens=1000)))
     assert (view.status, view.cards[0].telemetry.refused) == ("partial", {"more": "budget"})
+
+    engine.amend(view.id, {}, {"max_tokens": 10_000})
+    engine.retry(view.id)
+    view = finish(engine, view.id)
+    assert (view.status, view.cards[-1].id) == ("completed", f"{view.id}.more")
 
 
 def test_a_free_slot_goes_to_the_most_urgent_waiter():

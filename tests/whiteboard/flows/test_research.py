@@ -5,7 +5,7 @@ import pytest
 
 from agents.models.backoff import WAITS, Backoff
 from storage.market.sources import SAMPLE
-from tests.sessions import AS_OF, REFUSED, STOCK, cards, statuses
+from tests.sessions import AS_OF, REFUSED, STOCK, ask, cards, statuses
 
 QUESTION = "专用设备龙头的现金流是否在恶化？"
 RULES = ("--model", "rules")
@@ -129,6 +129,29 @@ def test_a_budget_too_small_for_any_call_still_ends_in_a_report(desk, run):
     assert "预算已用完" in run("report", session["id"], "--format", "md").stdout
 
 
+def test_a_raised_budget_runs_the_follow_ups_that_were_refused(desk, run, home):
+    poor = desk.research("--max-tokens", 42_000, analyst=ask("存货周转是否变慢"), code=1)
+    assert (cards(poor, "ruling")[0]["status"], cards(poor, "followup")) == ("completed", [])
+    session = run("retry", poor["id"], "--max-tokens", 300_000, "--json")
+    assert [card["status"] for card in cards(session, "followup")] == ["completed"]
+    assert len(desk.prompts("analyst")) == 4
+    for path in home.glob("whiteboard.db*"):
+        path.unlink()
+    run("rebuild")
+    rebuilt = run("show", poor["id"], "--json")
+    assert (rebuilt["status"], rebuilt["result"]) == ("completed", session["result"])
+
+
+def test_a_session_never_reads_its_own_minutes(desk, run, home):
+    session = desk.research()
+    for path in [*home.glob("whiteboard.db*"), *home.glob("archive/sessions/*/cards/pack/*-files.*")]:
+        path.unlink()
+    run("rebuild", code=1)
+    paid = len(desk.prompts())
+    assert cards(run("resume", session["id"], "--json"), "pack")[0]["attempt"] == 2
+    assert len(desk.prompts()) == paid
+
+
 def test_code_keeps_only_the_sound_parts_of_a_plan(desk):
     plan = {
         "companies": ["示例精工", "不存在的公司", "609903"],
@@ -187,8 +210,9 @@ def test_a_200_kb_document_is_read_whole_within_the_default_budget(desk, tmp_pat
     lines = [f"第{n}段：这是一份很长的调研记录，其中谈到了车间和渠道的种种情况。" for n in range(2200)]
     (path := tmp_path / "long.txt").write_text("\n".join(lines), "utf-8")
     assert path.stat().st_size > 200_000
-    session = desk.research("--doc", path)
-    assert session["status"] == "completed"
+    questions = iter(["存货周转是否变慢", "应收账款是否过快", "毛利率为何变化", "经营现金流如何"])
+    session = desk.research("--doc", path, analyst=lambda _: ask(next(questions)))
+    assert (session["status"], len(cards(session, "followup"))) == ("completed", 4)
     assert any(all(line in prompt for line in lines) for prompt in desk.prompts("analyst"))
     assert all(lines[0] in prompt for prompt in desk.prompts())
 
