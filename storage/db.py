@@ -20,10 +20,10 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 
 
 class Database:
-    def __init__(self, url: str, frozen_seconds: float = 15) -> None:
+    def __init__(self, url: str | Path, frozen_seconds: float = 15) -> None:
         """Connect, and bring the schema up to date. PostgreSQL ends a transaction that idles that long."""
         try:
-            parsed = sa.make_url(url)
+            parsed = sa.URL.create("sqlite", database=str(url)) if isinstance(url, Path) else sa.make_url(url)
         except (ArgumentError, ValueError):
             parsed = None
         if parsed is None or parsed.get_backend_name() not in ("sqlite", "postgresql"):

@@ -89,7 +89,7 @@ class App:
 
         url = self.settings.database_url
         return Database(
-            url.get_secret_value() if url else f"sqlite:///{self.home / 'whiteboard.db'}",
+            url.get_secret_value() if url else self.home / "whiteboard.db",
             min(15, max(3, self.settings.lease_seconds)),
         )
 

@@ -32,6 +32,7 @@ from storage.text import Lang
 from whiteboard.notify.records import Channel
 
 CONFIG = "config.toml"
+MOST_TOKENS = 10**10
 
 
 def home_folder() -> Path:
@@ -72,7 +73,7 @@ class Settings(BaseSettings):
     max_depth: int = Field(default=1, ge=0, le=10)
     followups_per_card: int = Field(default=2, ge=0, le=10)
     followups_per_session: int = Field(default=6, ge=0, le=200)
-    max_tokens: PositiveInt = 300_000
+    max_tokens: int = Field(default=300_000, gt=0, le=MOST_TOKENS)
     max_cost: PositiveFloat | None = Field(default=None, allow_inf_nan=False)
 
     daily_tokens: NonNegativeInt = 3_000_000

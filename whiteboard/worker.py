@@ -105,8 +105,3 @@ class Broker:
         log.info("worker stopped")
         if worker.exitcode:
             raise Problem("worker 因错误而退出，详见日志。", "The worker stopped on an error; see the log.")
-
-
-def ping(url: str) -> None:
-    """Raises `Unavailable` unless the broker answers."""
-    Broker(url).backlog()

@@ -21,6 +21,8 @@ _CODE_IN_TEXT = re.compile(
     r"(?<![0-9])(?<![0-9][.,])[0-9]{6}(?![0-9]|[.,][0-9]|[元万亿手%]|股(?![票价东份权息]))"
 )
 _QUESTION = re.compile(r"[?!,。;]|[吗呢么嘛]|如何|怎样|是否|能否|为何|多少|哪|.值得|前景|^分析|^研究|(.)不\1")
+_NAME_CODE = re.compile(r"(?P<name>\D+?)\(?(?P<code>[0-9]{6})(?:\.[A-Z]{2})?\)?")
+_CODE_NAME = re.compile(r"(?:SH|SZ|BJ)?(?P<code>[0-9]{6})(?:\.[A-Z]{2})?[-(]?(?P<name>(?!的)[^\d(]{2,6}?)\)?")
 _LONGEST_NAME = 8
 
 
@@ -63,8 +65,8 @@ def _matches(companies: Sequence[Company], text: str) -> list[Company]:
     if code := split_code(text):
         return [c for c in companies if c.code == code[0] and code[1] in ("", exchange(c.code))]
     key = _key(text)
-    if both := re.fullmatch(r"(\D+?)\(?([0-9]{6})(?:\.[A-Z]{2})?\)?", key):
-        return [c for c in companies if c.code == both[2] and _stem(both[1]) in _stem(c.name)]
+    if both := _NAME_CODE.fullmatch(key) or _CODE_NAME.fullmatch(key):
+        return [c for c in companies if c.code == both["code"] and _stem(both["name"]) in _stem(c.name)]
     short = _vocabulary()[0].get(key)
     return (
         [c for c in companies if _key(c.name) == key]
@@ -132,7 +134,8 @@ def search(source: Source, text: str, limit: int = 10) -> list[Company]:
 def looks_like_stock(text: str) -> bool:
     """Whether a subject must resolve to a stock, so that a typo never becomes a paid question."""
     key = _key(text)
-    if re.fullmatch(r"(SH|SZ|BJ)?[\d\W]*(SH|SS|SZ|BJ)?|\D{2,6}\(?[0-9]{6}(\.[A-Z]{2})?\)?", key):
+    with_code = re.fullmatch(r"(SH|SZ|BJ)?[\d\W]*(SH|SS|SZ|BJ)?|\D{2,6}\(?[0-9]{6}(\.[A-Z]{2})?\)?", key)
+    if with_code or _CODE_NAME.fullmatch(key):
         return not (_QUESTION.search(key) and re.search(r"[一-鿿]", key))
     if key.isascii():
         return len(text.split()) == 1 and len(key) <= 20

@@ -22,6 +22,7 @@ from whiteboard.cli import (
     serve,
     sessions,
 )
+from whiteboard.cli.console import print_json
 
 cli = typer.Typer(
     help="A research desk for Chinese A-shares that checks every figure by code. Not investment advice.",
@@ -62,6 +63,11 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         cli(prog_name="whiteboard")
+    except SystemExit as leaving:
+        # Typer has printed a usage error for a person, and a program that asked for JSON needs it too.
+        if isinstance(leaving.__context__, typer.TyperException) and "--json" in sys.argv:
+            print_json({"error": leaving.__context__.format_message()})
+        raise
     finally:
         # Nor need they be searched once more at exit.
         gc.freeze()

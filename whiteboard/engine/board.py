@@ -1,7 +1,8 @@
 """Reads sessions, cards and events. It changes nothing."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,6 +11,7 @@ from pydantic_core import from_json
 
 from agents.plan import OUTPUT, Usage
 from storage.db import Database
+from storage.errors import Problem
 from storage.tables.sessions import cards, edges, events, sessions
 from whiteboard.engine import ids
 from whiteboard.engine.archive import Archive
@@ -30,11 +32,23 @@ _BLOCKED = sa.select(
 )
 
 
+@contextmanager
+def _sound() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise Problem(
+            "数据库中有一条记录已损坏。请运行 whiteboard rebuild，从归档恢复。",
+            "A row of the database is damaged. Run `whiteboard rebuild` to restore it from the archive.",
+        ) from error
+
+
 class Board:
     def __init__(self, db: Database, archive: Archive) -> None:
         self._db = db
         self.archive = archive
 
+    @_sound()
     def sessions(
         self, limit: int = 20, offset: int = 0, status: str | None = None, search: str | None = None
     ) -> list[SessionSummary]:
@@ -48,9 +62,11 @@ class Board:
         with self._db.read() as connection:
             return [SessionSummary(**summary_of(row)) for row in connection.execute(query).mappings()]
 
+    @_sound()
     def summary(self, session_id: str) -> SessionSummary:
         return SessionSummary(**summary_of(self._row(session_id)))
 
+    @_sound()
     def session(self, session_id: str, *, with_result: bool = True) -> SessionView:
         # The session is read first, so the cards are at least as new as `last_event`.
         row = self._row(session_id)
@@ -61,6 +77,7 @@ class Board:
                 result = from_json(self.files(card).get(OUTPUT, "null"))
         return SessionView(**summary_of(row), cards=found, result=result, last_event=row["last_event"])
 
+    @_sound()
     def cards(self, session_id: str, only: Collection[str] | None = None) -> tuple[CardView, ...]:
         """`only` gives ids of the session's cards, for a board too large to read whole."""
         ours = sa.and_(

@@ -14,6 +14,7 @@ from whiteboard.engine.change import Change
 from whiteboard.operations import ask, backtest, debate, memory, repair, research, steering
 from whiteboard.operations.briefs import LONGEST_QUESTION
 from whiteboard.operations.idempotency import Claim, Key, Made, once
+from whiteboard.settings import MOST_TOKENS
 
 
 def _storable(text: str) -> str:
@@ -44,7 +45,7 @@ class Order(BaseModel):
 
 class Budget(Order):
     model: Words | None = Field(default=None, description="`rules`, or a model that the settings name.")
-    max_tokens: int | None = Field(default=None, gt=0, le=10**10)
+    max_tokens: int | None = Field(default=None, gt=0, le=MOST_TOKENS)
     max_cost: float | None = Field(default=None, gt=0, le=10**6, description="US dollars.")
 
 

@@ -31,7 +31,17 @@ SOURCE = SimpleNamespace(
 
 
 @pytest.mark.parametrize(
-    "text", ["600519", "600519.SH", "sh600519", "６００５１９", " 贵州 茅台 ", "茅台", "贵州茅台(600519)"]
+    "text",
+    [
+        "600519",
+        "600519.SH",
+        "sh600519",
+        "６００５１９",
+        " 贵州 茅台 ",
+        "茅台",
+        "贵州茅台(600519)",
+        "600519 茅台",
+    ],
 )
 def test_a_stock_is_found_however_it_is_written(text):
     assert resolve(SOURCE, text).code == "600519"
@@ -53,6 +63,7 @@ def test_marks_and_share_classes_need_not_be_typed():
         ("600591", "Did you mean: 600519"),
         ("sh000001", "no stock"),
         ("五粮液600519", "no stock"),
+        ("000001 贵州茅台", "no stock"),
         ("", "no stock"),
     ],
 )
@@ -65,13 +76,25 @@ def test_a_typo_is_a_stock_and_a_short_question_is_not():
     assert all(
         map(
             looks_like_stock,
-            ["60051", "6005199", "贵州矛台", "moutai", "太钢不锈", "值得买", "*ST国华", "sh600519", "茅台"],
+            [
+                "60051",
+                "6005199",
+                "贵州矛台",
+                "moutai",
+                "太钢不锈",
+                "值得买",
+                "*ST国华",
+                "sh600519",
+                "000001 贵州茅台",
+            ],
         )
     )
     questions = [
         "茅台贵吗",
         "茅台能不能买",
         "分析600519",
+        "600519的现金流",
+        "600519贵吗",
         "白酒龙头的现金流在恶化",
         "Is Moutai cheap",
         "600519怎么样",
