@@ -1,7 +1,6 @@
 """The Celery app. Its one task holds a card's id; everything else is in the database."""
 
 import logging
-import signal
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,12 +11,12 @@ from redis import RedisError
 
 from storage.errors import BadInput, Problem, Unavailable
 from whiteboard.engine.change import Ready
+from whiteboard.signals import on_stop
 
 log = logging.getLogger(__name__)
 
 TASK = "whiteboard.run_card"
 QUEUE = "whiteboard"
-_STOPPING = (signal.SIGTERM, signal.SIGINT)
 
 
 class Broker:
@@ -76,10 +75,7 @@ class Broker:
     def work(self, run_card: Callable[[str], None], threads: int, drain: Callable[[], None]) -> None:
         """Run cards until SIGTERM or Ctrl-C. Then call `drain`, and wait for the cards that are running."""
 
-        def stop(_signal: int, _frame: object) -> None:
-            for number in _STOPPING:
-                # A second signal ends the process at once.
-                signal.signal(number, signal.SIG_DFL)
+        def stop() -> None:
             drain()
             state.should_stop = 0  # type: ignore[assignment]  # The exit code; the stubs allow only None.
 
@@ -99,8 +95,7 @@ class Broker:
             without_heartbeat=True,
             ready_callback=lambda _consumer: log.info("worker ready", extra={"threads": threads}),
         )
-        for number in _STOPPING:
-            signal.signal(number, stop)
+        on_stop(stop)
         worker.start()
         log.info("worker stopped")
         if worker.exitcode:

@@ -186,26 +186,23 @@ def scheduler(
 ) -> None:
     """Turn the schedule on, unless it is paused, and run it until stopped."""
     with running(as_json, model=model, data=data, lang=lang) as app:
-        import signal
         import sys
-        from contextlib import ExitStack, suppress
-        from threading import Event
 
         from whiteboard import logs
         from whiteboard.cli.schedule_text import print_status
         from whiteboard.operations import schedule as operations
+        from whiteboard.signals import until_signalled
 
         logs.configure(app.settings)
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with ExitStack() as stack, suppress(KeyboardInterrupt):
-            stack.callback(operations.start(app))
+        wait, stop = until_signalled(), operations.start(app)
+        try:
             status = operations.status(app) if standby else operations.turn_on(app, unless_paused=True)
             print_json(status) if as_json else print_status(app, status)
             sys.stdout.flush()
             app.engine.serve()
-            # With a timeout, since Windows does not interrupt an endless wait.
-            while not Event().wait(1):
-                pass
+            wait()
+        finally:
+            stop()
 
 
 @notify.command("test")
