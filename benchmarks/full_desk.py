@@ -19,6 +19,7 @@ from storage.tables import institute
 from storage.tables.schedule import slots, topics
 from storage.tables.sessions import cards, edges, sessions
 from whiteboard.app import App
+from whiteboard.institute.mail import date_readings
 from whiteboard.operations import debate, memory, research
 from whiteboard.settings import Settings
 
@@ -110,6 +111,7 @@ def _copy(connection: sa.Connection, original: str, count: int, all_cards: int) 
         mail.c.created_at < session["created_at"], ~mail.c.id.in_(sa.select(institute.intake.c.letter_id))
     )
     connection.execute(institute.intake.insert().from_select(list(institute.intake.c), read))
+    date_readings(connection, sa.true())
     for table, rows in _schedule(copies).items():
         connection.execute(table.insert(), rows)
 

@@ -44,7 +44,7 @@ class LetterRow(SQLModel, table=True):
     __table_args__ = (
         sa.Index("mail_by_subject", "subject", "dated"),
         sa.Index("mail_by_analyst", "analyst", "dated"),
-        sa.Index("mail_to_count", "fictional", "kind", "analyst", "id", "dated"),
+        sa.Index("mail_unread", "fictional", "read_on", "analyst", "dated"),
     )
 
     id: str = Field(primary_key=True)
@@ -53,6 +53,8 @@ class LetterRow(SQLModel, table=True):
     subject: str
     kind: str
     dated: date
+    # The date of the first kept version that took it in. It follows from `memory_intake`.
+    read_on: date | None
     # None for an operator's reply.
     card: str | None = Field(index=True)
     letter: dict[str, Any] = Field(sa_type=sa.JSON)

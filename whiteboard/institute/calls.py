@@ -50,7 +50,7 @@ def unscored(connection: sa.Connection, fictional: bool, until: date) -> list[Ca
     return [Call.model_validate(call) for call in connection.scalars(query)]
 
 
-def records(connection: sa.Connection, fictional: bool) -> dict[str, TrackRecord]:
+def records(connection: sa.Connection, fictional: bool, only: str | None = None) -> dict[str, TrackRecord]:
     side = sa.case({stance: sign for stance, sign in DIRECTION.items() if sign}, value=calls.c.stance)
     # Null unless the call took a side and has been scored.
     gain = side * (scores.c.stock_return - scores.c.benchmark_return)
@@ -65,6 +65,8 @@ def records(connection: sa.Connection, fictional: bool) -> dict[str, TrackRecord
         sa.func.avg(gain).label("excess_return"),
     )
     query = query.select_from(WITH_SCORES).where(calls.c.fictional == fictional).group_by(calls.c.analyst)
+    if only:
+        query = query.where(calls.c.analyst == only)
     return {
         row.analyst: TrackRecord(
             **row._asdict(), hit_rate=row.hits / row.directional if row.directional else None

@@ -1,6 +1,6 @@
 """Letters. One is unread at a cut-off unless a memory version dated by then has taken it in."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 
 import sqlalchemy as sa
@@ -13,6 +13,11 @@ from whiteboard.engine.change import Change
 from whiteboard.institute.records import Posted
 
 NEWEST_FIRST = (mail.c.dated.desc(), mail.c.created_at.desc(), mail.c.id)
+_FIRST_READ = (
+    sa.select(sa.func.min(versions.c.dated))
+    .where(intake.c.letter_id == mail.c.id, versions.c.id == intake.c.version_id, versions.c.kept)
+    .scalar_subquery()
+)
 
 
 def write(change: Change, card_id: str, data: Mapping[str, JsonValue]) -> None:
@@ -22,7 +27,7 @@ def write(change: Change, card_id: str, data: Mapping[str, JsonValue]) -> None:
     post(change.connection, letters, card_id, change.session["created_at"])
 
 
-def post(connection: sa.Connection, letters: Iterable[Letter], card_id: str | None, at: datetime) -> None:
+def post(connection: sa.Connection, letters: Sequence[Letter], card_id: str | None, at: datetime) -> None:
     # In one order, so that two transactions with the same letters cannot deadlock.
     for letter in sorted(letters, key=lambda letter: letter.id):
         row = letter.model_dump(include={"id", "analyst", "kind", "dated"}) | {
@@ -33,16 +38,19 @@ def post(connection: sa.Connection, letters: Iterable[Letter], card_id: str | No
             "created_at": at,
         }
         insert_new(connection, mail, row)
+    # `rebuild` may restore a version before the letters that it took in.
+    date_readings(connection, mail.c.id.in_([letter.id for letter in letters]))
+
+
+def date_readings(connection: sa.Connection, which: sa.ColumnElement[bool]) -> None:
+    connection.execute(sa.update(mail).where(which).values(read_on=_FIRST_READ))
 
 
 def unread(fictional: bool, day: date = date.max) -> sa.ColumnElement[bool]:
-    taken = sa.exists().where(
-        intake.c.letter_id == mail.c.id,
-        versions.c.id == intake.c.version_id,
-        versions.c.kept,
-        versions.c.dated <= day,
-    )
-    return sa.and_(mail.c.fictional == fictional, mail.c.dated <= day, ~taken)
+    ours, never = mail.c.fictional == fictional, mail.c.read_on.is_(None)
+    if day == date.max:
+        return ours & never
+    return ours & (mail.c.dated <= day) & (never | (mail.c.read_on > day))
 
 
 def read(

@@ -13,8 +13,9 @@ from pydantic import JsonValue
 from agents.memory.records import Version
 from storage.db import insert_new, lock
 from storage.errors import Problem
-from storage.tables.institute import intake, versions
+from storage.tables.institute import intake, mail, versions
 from whiteboard.engine.change import Change
+from whiteboard.institute.mail import date_readings
 from whiteboard.institute.records import Compacted
 
 
@@ -33,6 +34,7 @@ def write(change: Change, card_id: str, data: Mapping[str, JsonValue]) -> None:
     if insert_new(connection, versions, row):
         taken = [{"letter_id": letter, "version_id": version.id} for letter in compacted.letters]
         connection.execute(sa.insert(intake), taken)
+        date_readings(connection, mail.c.id.in_(compacted.letters))
         _settle_forks(connection, version)
 
 
@@ -62,3 +64,4 @@ def _settle_forks(connection: sa.Connection, version: Version) -> None:
     while at in bases:
         at = bases.pop(at)
     connection.execute(sa.update(versions).where(ours).values(kept=versions.c.id.not_in(list(bases))))
+    date_readings(connection, mail.c.analyst == version.analyst)

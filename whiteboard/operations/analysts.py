@@ -41,11 +41,11 @@ def analyst_named(app: App, name: str) -> Analyst:
     return next(exact, None) or app.roster.match(name) or app.roster[name[:80]]
 
 
-def analysts(app: App, sample: bool | None = None) -> list[Profile]:
-    """The whole roster, in its own order."""
+def analysts(app: App, sample: bool | None = None, only: str | None = None) -> list[Profile]:
+    """The whole roster, in its own order, or `only` the analyst with that id."""
     with app.db.read() as connection:
         sample = showing_sample(connection, sample)
-        heads, records = versions.heads(connection, sample), calls.records(connection, sample)
+        heads, records = versions.heads(connection, sample), calls.records(connection, sample, only)
         inbox = sa.select(tables.mail.c.analyst, sa.func.count().label("letters")).group_by(
             tables.mail.c.analyst
         )
@@ -60,6 +60,7 @@ def analysts(app: App, sample: bool | None = None) -> list[Profile]:
             record=records.get(analyst.id, calls.TrackRecord()),
         )
         for analyst in app.roster
+        if only in (None, analyst.id)
     ]
 
 

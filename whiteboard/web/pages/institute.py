@@ -64,7 +64,7 @@ def profile(
         request,
         app,
         "analyst",
-        profile=next(each for each in analysts.analysts(app) if each.id == held.analyst),
+        profile=analysts.analysts(app, only=held.analyst)[0],
         shown=held.version,
         notes=to_fragment(notes.blocks, Exhibits(), lang).html,
         versions=paged(lambda *span: memory.history(app, held.analyst, *span).items, v),
