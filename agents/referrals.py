@@ -1,6 +1,7 @@
 """From the requests in an analyst's reply to follow-up cards. The engine applies depth, count and budget."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Annotated, Any, NamedTuple, get_args
 
 from pydantic import JsonValue, WithJsonSchema
@@ -16,6 +17,7 @@ from agents.replies import WIDTH, shaped
 from agents.speaker import Speaker
 from storage.errors import Problem
 from storage.frozen import Frozen
+from storage.text import Lang
 
 QUESTION = 90
 # Characters of further facts and passages for a follow-up.
@@ -37,15 +39,19 @@ class Referred(NamedTuple):
 
 def requests_field(speaker: Speaker) -> Any:
     """The schema asks for a tidy list, but anything is let through: no request is worth a repair call."""
+    return _requests(speaker.job.lang, max(1, speaker.brief.followups_per_card))
+
+
+@cache
+def _requests(lang: Lang, most: int) -> Any:
     desks = [desk for desk in get_args(roster.Desk) if desk != "editorial"]
     request = {
         "type": "object",
         "properties": {
             "desk": {"type": "string", "enum": desks},
-            "question": {"type": "string", "maxLength": QUESTION * WIDTH[speaker.job.lang]},
+            "question": {"type": "string", "maxLength": QUESTION * WIDTH[lang]},
         },
     }
-    most = max(1, speaker.brief.followups_per_card)
     return Annotated[JsonValue, WithJsonSchema({"type": "array", "items": request, "maxItems": most})]
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from agents import prompts
@@ -39,6 +40,7 @@ class Speaker:
         self._caller = desk.models.caller(job)
         self._reading = Reading()
         self._checked: dict[str, Said] = {}
+        self._sources_on = cache(partial(sources_on, desk, self.brief, self.dossier))
 
     @property
     def analyst(self) -> Analyst:
@@ -99,9 +101,7 @@ class Speaker:
             said = self.dossier.check(text, card, passages)
             # It may repeat a source that only a colleague was shown.
             queries = list(dict.fromkeys(_unsourced(said)))[:MOST_SEARCHES]
-            if more := [
-                p for query in queries for p in sources_on(self.desk, self.brief, self.dossier, query)
-            ]:
+            if more := [p for query in queries for p in self._sources_on(query)]:
                 said = self.dossier.check(text, card, (*passages, *more))
             self._checked[text] = said
         return self._checked[text]

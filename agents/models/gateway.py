@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from functools import cache
-from threading import Lock, Semaphore
+from threading import Lock
 from typing import Any
 
 from agents.models import wire
@@ -29,7 +29,7 @@ _FAULTY_FINISH: dict[str | None, Fault] = {
 _importing = Lock()
 # Streaming takes several times a call's CPU, and no one can read more at once than one session says.
 MOST_STREAMS = 8
-_streams = Semaphore(MOST_STREAMS)
+_watched: set[object] = set()
 # A shorter key is a placeholder, such as "ollama" or "none", which a reply may hold as a word.
 SHORTEST_KEY = 16
 
@@ -101,18 +101,20 @@ class Gateway:
         return Ceiling(self._route.prefix, sent + written, self.prices.most(sent, written), written)
 
     def complete(self, prompt: Prompt, on_text: Callable[[str], None] | None) -> Reply:
-        if on_text and self._route.options.get("stream", True) and _streams.acquire(blocking=False):
-            try:
+        if on_text is None:
+            return self._call(prompt, None)
+        _watched.add(call := object())
+        try:
+            if len(_watched) <= MOST_STREAMS and self._route.options.get("stream", True):
                 reply = self._call(prompt, on_text)
-            finally:
-                _streams.release()
-            # A server that cannot stream says so, and has billed nothing.
-            if not (reply.fault == "rejected" and "stream" in reply.error.lower()):
-                return reply
-        reply = self._call(prompt, None)
-        if on_text and not reply.fault:
-            on_text(reply.text)
-        return reply
+                # A server that cannot stream says so, and has billed nothing.
+                if not (reply.fault == "rejected" and "stream" in reply.error.lower()):
+                    return reply
+            if not (reply := self._call(prompt, None)).fault:
+                on_text(reply.text)
+            return reply
+        finally:
+            _watched.remove(call)
 
     def _call(self, prompt: Prompt, on_text: Callable[[str], None] | None) -> Reply:
         # litellm edits the schema that it is given, and ours is shared.
