@@ -92,6 +92,6 @@ def measure() -> list[Row]:
 
 
 if __name__ == "__main__":
-    labelled = (row for name in ("held_out", "figures", "tuned") for row in rates(f"{name}.jsonl"))
+    labelled = (row for name in ("held_out", "awkward", "figures", "tuned") for row in rates(f"{name}.jsonl"))
     for row in [readable(Path(name)) for name in sys.argv[1:]] or labelled:
         print(row.work, row.measured, sep=": ")

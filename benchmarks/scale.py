@@ -56,7 +56,7 @@ def _times(size: int) -> dict[str, list[tuple[str, float]]]:
         reading = run(READING, 3)
         paths = [*routes(opened["research"]), "/metrics", *pages(home, opened, DATES * size // SESSIONS)]
         with serving(home) as client:
-            web = [(path, statistics.median(answer_times(client, path, 9))) for path in paths]
+            web = [(path, statistics.median(each)) for path, each in answer_times(client, paths, 9).items()]
         return {"reading": reading, "web": web, "writing": run(WRITING + READERS, 1)}
 
 

@@ -52,6 +52,7 @@ def measure() -> list[Row]:
         app.engine.serve()
         run(app, stock, 1)
         one = sorted(run(app, stock, 1)[0] for _ in range(3))[1]
+        plain = sorted(run(app.under(stream=False), stock, 1)[0] for _ in range(3))[1]
         many, cpu, calls = run(app, stock, 100)
     with tempfile.TemporaryDirectory() as home:
         flags = ("--as-of", DEMO_AS_OF, "--data", data, "--model", MODEL)
@@ -65,7 +66,13 @@ def measure() -> list[Row]:
             one <= 1.1 * IN_SERIES,
         ),
         Row(
-            "The same as a command, from its start to its exit",
+            "The same with replies not streamed, as in scheduled work",
+            f"{plain:.2f} s, {plain / IN_SERIES - 1:.0%} over",
+            "within 10%",
+            plain <= 1.1 * IN_SERIES,
+        ),
+        Row(
+            "The same as a piped command in a new home, from its start to its exit",
             f"{cold:.2f} s, {cold / IN_SERIES - 1:.0%} over",
             "within 10%",
             cold <= 1.1 * IN_SERIES,

@@ -25,18 +25,18 @@ def p95(seconds: Sequence[float]) -> float:
     return statistics.quantiles(seconds, n=20, method="inclusive")[-1] * 1000
 
 
-def answer_times(client: httpx.Client, path: str, repeats: int = REPEATS) -> list[float]:
-    """After one request that is not counted."""
-    times = []
-    for _ in range(repeats + 1):
+def answer_times(client: httpx.Client, paths: Sequence[str], rounds: int = REPEATS) -> dict[str, list[float]]:
+    """The paths take turns, so that a busy moment costs each alike. The first round is not counted."""
+    times: dict[str, list[float]] = {path: [] for path in paths}
+    for path in [*times] * (rounds + 1):
         started = time.perf_counter()
         client.get(path).raise_for_status()
-        times.append(time.perf_counter() - started)
-    return times[1:]
+        times[path].append(time.perf_counter() - started)
+    return {path: seconds[1:] for path, seconds in times.items()}
 
 
 def slowest(what: str, client: httpx.Client, paths: Sequence[str]) -> Row:
-    worst, path = max((p95(answer_times(client, path)), path) for path in paths)
+    worst, path = max((p95(seconds), path) for path, seconds in answer_times(client, paths).items())
     measured = f"{worst:.0f} ms for `{without_ids(path)}`"
     return Row(f"Slowest of {len(paths)} {what} at p95, {STORED}", measured, "under 100 ms", worst < 100)
 

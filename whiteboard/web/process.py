@@ -1,5 +1,6 @@
 """The `serve` process: the HTTP server and, when embedded, the workers and the scheduler."""
 
+import gc
 import ipaddress
 import socket
 from collections.abc import Callable
@@ -33,6 +34,9 @@ def serve(app: App, host: str, port: int, ready: Callable[[Listening], None]) ->
         # Made last: a token that was stored by a start that then failed would never be seen.
         url, first = _url(listener), tokens.first(app)
         ready(Listening(url=url, login=f"{url}{LOGIN}?token={first.token}" if first else None))
+        # Collecting garbage as seldom as a command does would make pauses that a page shows.
+        gc.freeze()
+        gc.set_threshold(10_000)
         server.run([listener])
 
 
