@@ -46,6 +46,8 @@ def rates(name: str) -> list[Row]:
         ("right figures contradicted", "supported", "contradicted", 0, 0.02),
     ):
         total = sum(count for (each, _), count in counts.items() if each == label)
+        if not total:
+            continue
         share = counts[label, status] / total
         target = f"at least {low:.0%}" if low else f"at most {high:.0%}"
         rows.append(
