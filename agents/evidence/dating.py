@@ -46,9 +46,9 @@ def _over_another_stretch(claim: Claim, metric: Metric) -> bool:
     """近三年毛利率 and 5日收盘价 are no one period's, and 近十年分位 is not the pack's percentile."""
     own = claim.cues.said.get("window")
     if "percentile" in metric.name:
-        # A number of days that was named earlier belongs to a return.
-        window = own or (None if (claim.window or "").isdecimal() else claim.window)
-        return window not in (None, "three_years")
+        named = claim.metric == metric.name and claim.cues.metrics
+        window = own or (None if named else claim.window)
+        return window not in (None, "three_years") or "cumulative" in claim.cues.aspects
     if own is None or claim.cues.whens or "return_" in metric.name:
         return False
     return not (own == "one_year" and "_ttm" in metric.name)

@@ -48,7 +48,7 @@ _WINDOW = re.compile(
     r"(?:最近|过去|近)? ?(?P<days>\d{1,3})(?: ?个?交易日| ?日|[- ](?:trading[- ])?day(?!s)"
     r"| trading days| sessions|d(?![a-z]))"
     r"|(?:最近|过去|近|last |past |over )(?P<recent>\d{1,3}) ?(?:天|days)"
-    r"|(?:最近|过去|近|连续|last |past |(?=\d\d? ?年(?:历史)?分位))"
+    r"|(?:最近|过去|近|连续|last |past |(?=\d\d? ?年[^,。;年月]{0,10}分位))"
     r"(?:(?P<one_year>[1一] ?年|(?:12|十二) ?(?:个月|months)|year)"
     r"|(?P<three_years>(?:[3三]|three) ?(?:年|years)|36 ?(?:个月|months))"
     r"|[\d一二两三四五六十半]{1,3} ?(?:年|个?月|周|日|天|个交易日|years|months)"

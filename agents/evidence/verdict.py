@@ -14,6 +14,8 @@ from agents.evidence.records import Figure, Status
 Fit = Literal["right", "close", "wrong"]
 # How far an approximation may lie from the truth, and how far before it is plainly wrong.
 _ABOUT, _NEARLY, _LOOSE = 0.03, 0.05, 0.12
+# How far total revenue may lie above revenue, and its growth from that of revenue.
+_TOTAL, _TOTAL_POINTS = 0.025, 0.5
 
 
 def fit(number: Number, reading: Reading) -> Fit:
@@ -111,7 +113,7 @@ def _decide(claim: Claim, names: Sequence[str], ledger: Ledger | None) -> tuple[
         return unknown, None
     if claim.denied:
         return "unverified", first
-    if excused or _unsure(claim, first, names[0]):
+    if excused or _unsure(claim, first, names[0]) or _may_be_total_revenue(number, first, ledger):
         return "unverified", None
     return "contradicted", first
 
@@ -161,6 +163,9 @@ def _unsure(claim: Claim, reading: Reading, usual: str) -> bool:
         and number.kind == "percent"
     ):
         return True
+    # 历史分位 may reach back any distance.
+    if "percentile" in reading.metric and "historical" in cues.aspects and "window" not in cues.said:
+        return True
     # Which two periods a rate changed between is seldom said in full.
     if reading.unit == "pp" and reading.metric.endswith("_yoy"):
         return True
@@ -195,6 +200,18 @@ def _unsure(claim: Claim, reading: Reading, usual: str) -> bool:
         stated = number.low * reading.factor
         return reading.change or abs(stated - reading.truth.value) < 0.15 * abs(reading.truth.value)
     return False
+
+
+def _may_be_total_revenue(number: Number, reading: Reading, ledger: Ledger) -> bool:
+    """Writers often mean 营业总收入, which adds a finance arm's income, and which the pack may lack."""
+    if reading.metric not in ("revenue", "revenue_yoy") or ledger.get("total_revenue", reading.key):
+        return False
+    stated, truth = number.low * reading.factor, reading.truth.value
+    return (
+        abs(stated - truth) <= _TOTAL_POINTS
+        if reading.unit == "percent"
+        else 0 < stated - truth <= _TOTAL * truth
+    )
 
 
 def _as_written(reading: Reading, number: Number, english: bool) -> str:

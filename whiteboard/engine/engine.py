@@ -17,7 +17,7 @@ from whiteboard.engine.board import Board
 from whiteboard.engine.change import Change
 from whiteboard.engine.dispatch import Threads
 from whiteboard.engine.ledger import Ledger
-from whiteboard.engine.records import NewSession, SessionSummary, Telemetry
+from whiteboard.engine.records import NewSession, SessionSummary
 from whiteboard.engine.runner import Runner
 from whiteboard.engine.sessions import first_row, settings_of
 
@@ -131,15 +131,10 @@ class Engine:
         watchdog.remind(self.ledger, session_id, always=True)
 
     def retry(self, some_id: str) -> None:
-        """Run again a card, or all of a session's, that stopped or that was refused a card by the budget."""
+        """Run a failed or cancelled card again, or all of a session's."""
         session_id = ids.session_of(some_id)
         with self.ledger.change(session_id) as change:
-            stopped = [
-                card.id
-                for card in self._cards_in(change, some_id, ("failed", "cancelled", "completed"))
-                if card.status != "completed" or Telemetry.model_validate(card.telemetry).starved
-            ]
-            if not stopped:
+            if not (stopped := self._cards_in(change, some_id, ("failed", "cancelled"))):
                 raise BadInput(
                     f"{some_id} 没有失败或被取消的卡片，无需重试。",
                     f"{some_id} has no failed or cancelled card to retry.",
@@ -150,8 +145,7 @@ class Engine:
     def cancel(self, some_id: str) -> list[str]:
         """Stop a card, or all of a session's. Returns the ids of those that were unfinished."""
         with self.ledger.change(ids.session_of(some_id)) as change:
-            unfinished = self._cards_in(change, some_id, graph.UNFINISHED)
-            cancelled = transitions.cancel(change, [card.id for card in unfinished])
+            cancelled = transitions.cancel(change, self._cards_in(change, some_id, transitions.UNFINISHED))
         if cancelled:
             self.ledger.mark(change, Entry(at=change.at, cancelled=cancelled))
             if self._poll:
@@ -186,12 +180,12 @@ class Engine:
         with self.ledger.change(session_id) as change:
             change.set(**settings_of(after))
 
-    def _cards_in(self, change: Change, some_id: str, states: Sequence[str]) -> Sequence[transitions.Card]:
+    def _cards_in(self, change: Change, some_id: str, states: Sequence[str]) -> Sequence[str]:
         column = cards.c.id if ids.is_card(some_id) else cards.c.session_id
-        query = sa.select(cards.c.id, cards.c.status, cards.c.telemetry).where(
+        query = sa.select(cards.c.id).where(
             column == some_id, cards.c.status.in_(states), ~cards.c.superseded
         )
-        return change.connection.execute(query).all()
+        return change.connection.scalars(query).all()
 
     def _sweep(self, session_id: str | None) -> None:
         try:

@@ -85,11 +85,6 @@ class Telemetry(Trace):
     over_budget: bool = False
     refused: dict[str, Refusal] = {}
 
-    @property
-    def starved(self) -> bool:
-        """Whether the budget refused a card that this one asked for."""
-        return "budget" in self.refused.values()
-
 
 class CardView(Frozen):
     id: str
@@ -106,10 +101,6 @@ class CardView(Frozen):
     telemetry: Telemetry
     started_at: datetime | None
     finished_at: datetime | None
-
-    @property
-    def retriable(self) -> bool:
-        return self.status in ("failed", "cancelled") or self.telemetry.starved
 
 
 class SessionSummary(Frozen):

@@ -31,7 +31,7 @@ def retry(
     session_id = ids.session_of(some_id)
     session = app.board.summary(session_id)
     chosen = [app.board.card(some_id)] if ids.is_card(some_id) else app.board.cards(session_id)
-    if not any(card.retriable for card in chosen):
+    if not any(card.status in ("failed", "cancelled") for card in chosen):
         if any(card.blocked for card in chosen):
             raise BadInput(
                 f"{some_id} 在等待一张失败的卡片。请重试那张卡片，或运行 whiteboard retry {session_id}。",

@@ -95,9 +95,9 @@ def test_a_unit_error_is_contradicted():
 
 
 def test_nothing_is_contradicted_within_the_sources_rounding():
-    coarse = pack_of("revenue", "2023FY", 1.08e10, "CNY", error=5e7)
-    assert statuses("2023年营收108.37亿元", coarse) == ["unverified"]
-    assert statuses("2023年营收109.37亿元", coarse) == ["contradicted"]
+    coarse = pack_of("net_profit", "2023FY", 1.08e10, "CNY", error=5e7)
+    assert statuses("2023年归母净利润108.37亿元", coarse) == ["unverified"]
+    assert statuses("2023年归母净利润109.37亿元", coarse) == ["contradicted"]
 
 
 def test_each_figure_is_judged_against_its_own_company():

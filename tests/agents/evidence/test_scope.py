@@ -92,3 +92,17 @@ def test_a_listed_name_that_is_an_everyday_phrase_is_no_company():
 
 def test_sentences_written_to_mislead_pass_no_more_often_than_published():
     assert list(outcomes("awkward.jsonl")).count(("unsupported", "verified")) <= 7
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("2023年总营收43.90亿元。", "verified"),
+        ("2023年总营收46.10亿元。", "unverified"),
+        ("2023年营收44.70亿元。", "unverified"),
+        ("2023年营收43.10亿元。", "contradicted"),
+        ("2023年营收46.10亿元。", "contradicted"),
+    ],
+)
+def test_what_may_be_total_revenue_is_not_contradicted_by_a_pack_that_lacks_it(text, status):
+    assert statuses(text) == [status]
