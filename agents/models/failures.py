@@ -105,6 +105,12 @@ def classify(status: int | None, words: str) -> Fault:
     return _BY_STATUS.get(status, "busy" if status >= 500 else "rejected")
 
 
+def refuses_streams(reply: Reply) -> bool:
+    """Whether the server says that it cannot stream. It has then billed nothing."""
+    refused = reply.fault == "rejected" or reply.status in (500, 501)
+    return refused and bool(re.search(r"(?<![a-z])stream|流式", reply.error, re.IGNORECASE))
+
+
 def without_secrets(text: str, secrets: Iterable[str], shortest: int = 1) -> str:
     """The text without the given secrets or the environment's."""
     known = [value for name, value in os.environ.items() if len(value) >= 8 and _SECRET_NAME.search(name)]

@@ -12,7 +12,7 @@ from threading import Lock
 from typing import Any
 
 from agents.models import wire
-from agents.models.failures import classify, redact, without_secrets
+from agents.models.failures import classify, redact, refuses_streams, without_secrets
 from agents.models.prices import Prices
 from agents.models.protocol import Ceiling, Fault, Prompt, Reply
 from agents.models.providers import PROVIDERS, Route, missing
@@ -107,8 +107,7 @@ class Gateway:
         try:
             if len(_watched) <= MOST_STREAMS and self._route.options.get("stream", True):
                 reply = self._call(prompt, on_text)
-                # A server that cannot stream says so, and has billed nothing.
-                if not (reply.fault == "rejected" and "stream" in reply.error.lower()):
+                if not refuses_streams(reply):
                     return reply
             if not (reply := self._call(prompt, None)).fault:
                 on_text(reply.text)

@@ -84,7 +84,12 @@ def _on_response(response: httpx.Response) -> None:
 
 
 def _is_object(response: httpx.Response) -> bool:
-    return "json" in response.headers.get("Content-Type", "") and response.read().lstrip().startswith(b"{")
+    """A true stream is never read here: it says that it is one, and cannot know its length."""
+    live = (
+        "event-stream" in response.headers.get("Content-Type", "")
+        and "Content-Length" not in response.headers
+    )
+    return not live and response.read().lstrip().startswith(b"{")
 
 
 def _seconds(retry_after: str) -> float:

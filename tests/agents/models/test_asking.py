@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 import time
@@ -207,12 +208,31 @@ def test_the_deadline_ends_a_silent_call_which_is_charged_the_most_it_could_cost
 
 
 @pytest.mark.parametrize("prefix", ["hosted_vllm", "openai", "deepseek"])
-@pytest.mark.parametrize("refuses", [False, True])
-def test_a_server_that_cannot_stream_is_paid_once(server, ask, job, prefix, refuses):
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "application/json",
+        "text/event-stream",
+        (400, "该模型不支持流式输出"),
+        (501, "Streaming not implemented"),
+    ],
+)
+def test_a_server_that_cannot_stream_is_paid_once(server, ask, job, prefix, answer):
+    refuses = isinstance(answer, tuple)
+    choice = {
+        "index": 0,
+        "message": {"role": "assistant", "content": json.dumps(GOOD)},
+        "finish_reason": "stop",
+    }
+    whole = {
+        "choices": [choice],
+        "usage": {"prompt_tokens": 70, "completion_tokens": 30, "total_tokens": 100},
+    }
+
     def reply(request):
-        if request.body.pop("stream", None) and refuses:
-            return 400, {"error": {"message": "stream is not supported"}}
-        return Reply(GOOD, usage={"prompt_tokens": 70, "completion_tokens": 30})
+        if refuses:
+            return answer if request.body.get("stream") else Raw(200, whole)
+        return Raw(200, whole, {"Content-Type": answer})
 
     server.reply = reply
     options = {"api_base": server.url, "api_key": "none"}
