@@ -24,6 +24,7 @@ class Brief(Frozen):
     documents: tuple[str, ...] = ()
     left_out: tuple[Text, ...] = ()
     followups_per_card: int = 2
+    # For planning: the token limit, or what a cost limit buys if that is less.
     max_tokens: int = 300_000
     # False where no one watches replies arrive.
     stream: bool = True

@@ -22,7 +22,7 @@ _CODE_IN_TEXT = re.compile(
 )
 _QUESTION = re.compile(r"[?!,。;]|[吗呢么嘛]|如何|怎样|是否|能否|为何|多少|哪|.值得|前景|^分析|^研究|(.)不\1")
 _NAME_CODE = re.compile(r"(?P<name>\D+?)\(?(?P<code>[0-9]{6})(?:\.[A-Z]{2})?\)?")
-_CODE_NAME = re.compile(r"(?:SH|SZ|BJ)?(?P<code>[0-9]{6})(?:\.[A-Z]{2})?[-(]?(?P<name>(?!的)[^\d(]{2,6}?)\)?")
+_CODE_NAME = re.compile(r"(?:SH|SZ|BJ)?(?P<code>[0-9]{6})(?:\.[A-Z]{2})?[-(:,]?(?P<name>[^\d(]{2,8}?)\)?")
 _LONGEST_NAME = 8
 
 
@@ -134,13 +134,20 @@ def search(source: Source, text: str, limit: int = 10) -> list[Company]:
 def looks_like_stock(text: str) -> bool:
     """Whether a subject must resolve to a stock, so that a typo never becomes a paid question."""
     key = _key(text)
-    with_code = re.fullmatch(r"(SH|SZ|BJ)?[\d\W]*(SH|SS|SZ|BJ)?|\D{2,6}\(?[0-9]{6}(\.[A-Z]{2})?\)?", key)
-    if with_code or _CODE_NAME.fullmatch(key):
+    if re.fullmatch(r"(SH|SZ|BJ)?[\d\W]*(SH|SS|SZ|BJ)?|\D{2,6}\(?[0-9]{6}(\.[A-Z]{2})?\)?", key):
         return not (_QUESTION.search(key) and re.search(r"[一-鿿]", key))
     if key.isascii():
         return len(text.split()) == 1 and len(key) <= 20
     # Listed names have at most five Chinese characters, so one slip of the hand gives six.
     return len(key) <= _LONGEST_NAME and len(re.findall(r"[一-鿿]", key)) <= 6 and not _QUESTION.search(key)
+
+
+def is_stock(source: Source, text: str) -> bool:
+    """As `looks_like_stock`, or a code and then a listed name. 600519 三季报点评 is a question."""
+    if not (both := _CODE_NAME.fullmatch(_key(text))):
+        return looks_like_stock(text)
+    name = _stem(both["name"])
+    return name in _vocabulary()[0] or any(_stem(company.name) == name for company in source.companies())
 
 
 def mentioned(source: Source, text: str) -> list[Company]:

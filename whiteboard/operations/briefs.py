@@ -9,7 +9,7 @@ from agents.plan import Plan
 from storage.errors import BadInput
 from storage.library.documents import clean
 from storage.market.cutoff import parse_cutoff
-from storage.market.names import looks_like_stock, mentioned, resolve, tidy, unmarked
+from storage.market.names import is_stock, mentioned, resolve, tidy, unmarked
 from storage.market.records import Cutoff
 from storage.text import Text
 from whiteboard.app import App
@@ -32,14 +32,19 @@ def base_brief(app: App, cutoff: Cutoff, data: str) -> Brief:
             "deepseek/deepseek-flash (which needs DEEPSEEK_API_KEY). With no key, use --model rules.",
         )
     models = {settings.model, *settings.models.values(), *(a.model for a in app.roster if a.model)}
+    tokens = settings.max_tokens
     for model in sorted(models):
         app.models.check(model)
-        if settings.max_cost and app.models.price(model, 1, 1) is None:
+        if not settings.max_cost:
+            continue
+        # A thousand tokens, divided about as a session's are.
+        if (price := app.models.price(model, 850, 150)) is None:
             raise BadInput(
                 f"{model} 的价格未知，无法遵守费用上限。请在 model_options 中写明价格，或改用 --max-tokens。",
                 f"The price of {model} is unknown, so a cost limit cannot hold. "
                 "Give its price in model_options, or use --max-tokens.",
             )
+        tokens = min(tokens, int(1000 * settings.max_cost / price)) if price else tokens
     if models != {RULES} and settings.broker_url is None:
         app.models.warm()
     return Brief(
@@ -48,7 +53,7 @@ def base_brief(app: App, cutoff: Cutoff, data: str) -> Brief:
         model=settings.model,
         models=settings.models,
         followups_per_card=settings.followups_per_card,
-        max_tokens=settings.max_tokens,
+        max_tokens=tokens,
     )
 
 
@@ -59,7 +64,7 @@ def brief_for(
     if not subject:
         raise BadInput("请给出一只股票或一个问题。", "Give a stock or a question.")
     brief = base_brief(app, cutoff, app.settings.data)
-    stock = resolve(source, subject) if looks_like_stock(subject[:LONGEST_QUESTION]) else None
+    stock = resolve(source, subject) if is_stock(source, subject[:LONGEST_QUESTION]) else None
     question = clean_question("\n".join(filter(None, (None if stock else subject, question))))
     named = mentioned(source, question) if question else []
     companies = tuple(dict.fromkeys([stock, *named] if stock else named))

@@ -8,7 +8,7 @@ from agents.models.protocol import RULES
 from agents.plan import OUTPUT
 from storage.errors import BadInput
 from storage.market.cutoff import parse_cutoff
-from storage.market.names import looks_like_stock, resolve
+from storage.market.names import is_stock, resolve
 from storage.market.records import Cutoff
 from storage.market.sources import DEMO_AS_OF, DEMO_CODE
 from whiteboard.app import App
@@ -85,7 +85,7 @@ def review(
     earlier = Brief.model_validate(app.board.archive.latest_session(session_id).session.params)
     frozen = Dossier.model_validate_json(app.board.files(pack)[OUTPUT]).packs
     cutoff = Cutoff(day=session.as_of)
-    if motion and looks_like_stock(motion):
+    if motion and is_stock(app.source(earlier.data), motion):
         if resolve(app.source(earlier.data), motion).code not in [each.code for each in frozen]:
             raise BadInput(
                 f"会话 {session_id} 研究的不是 {motion}。", f"Session {session_id} is not about {motion}."

@@ -7,7 +7,7 @@ from scheduler.records import Pitch, Topic
 from storage.clock import now
 from storage.errors import BadInput
 from storage.library.documents import clean
-from storage.market.names import looks_like_stock, mentioned, resolve, tidy
+from storage.market.names import is_stock, mentioned, resolve, tidy
 from storage.tables.schedule import topics
 from whiteboard.app import App
 from whiteboard.operations.idempotency import Claim
@@ -32,7 +32,7 @@ def add(
         raise BadInput(
             f"有效期须大于 0，且不超过 {MOST_DAYS} 天。", f"A topic lasts over 0 and up to {MOST_DAYS} days."
         )
-    whole = looks_like_stock(text)
+    whole = is_stock(app.source(), text)
     named = [resolve(app.source(), text)] if whole else mentioned(app.source(), text)
     company = named[0] if len(named) == 1 else None
     pitch = Pitch(

@@ -11,7 +11,7 @@ from storage.errors import BadInput
 from storage.market import periods
 from storage.market.cutoff import parse_cutoff
 from storage.market.metrics import label
-from storage.market.names import looks_like_stock, mentioned, resolve, search
+from storage.market.names import is_stock, looks_like_stock, mentioned, resolve, search
 from storage.market.records import Company
 
 NAMES = {
@@ -72,6 +72,13 @@ def test_an_ambiguous_or_unknown_stock_is_never_guessed(text, said):
         resolve(SOURCE, text)
 
 
+def test_a_code_before_a_listed_name_is_a_stock_and_before_other_words_a_question():
+    assert all(is_stock(SOURCE, text) for text in ("600519：贵州茅台", "600519 茅台", "000001 贵州茅台"))
+    assert resolve(SOURCE, "600519：贵州茅台").code == "600519"
+    questions = ("600519 三季报点评", "600519对比五粮液", "600519的现金流", "600519贵吗", "600519 risks")
+    assert not any(is_stock(SOURCE, text) for text in questions)
+
+
 def test_a_typo_is_a_stock_and_a_short_question_is_not():
     assert all(
         map(
@@ -85,7 +92,7 @@ def test_a_typo_is_a_stock_and_a_short_question_is_not():
                 "值得买",
                 "*ST国华",
                 "sh600519",
-                "000001 贵州茅台",
+                "茅台",
             ],
         )
     )
@@ -93,8 +100,6 @@ def test_a_typo_is_a_stock_and_a_short_question_is_not():
         "茅台贵吗",
         "茅台能不能买",
         "分析600519",
-        "600519的现金流",
-        "600519贵吗",
         "白酒龙头的现金流在恶化",
         "Is Moutai cheap",
         "600519怎么样",
