@@ -13,7 +13,8 @@ from storage.frozen import Frozen
 from storage.text import Lang
 
 CardStatus = Literal["waiting", "ready", "running", "completed", "failed", "cancelled"]
-# Why the engine did not add an optional card. "merged": the session already has one like it.
+# Why an optional card did not run. "merged": the session already has one like it. One that the
+# budget cannot spare is added all the same, as a failed card.
 Refusal = Literal["merged", "depth", "count", "budget"]
 
 # The file in which a card leaves its typed result.

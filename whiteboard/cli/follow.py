@@ -123,10 +123,9 @@ def _explain(session: SessionView, lang: Lang) -> None:
     causes = {card.telemetry.error: card.id for card in session.cards if card.status == "failed"}
     for cause, card_id in list(causes.items())[:MOST_ERRORS]:
         _say(f"  {card_id}: {cause}")
-    if any(card.retriable for card in session.cards):
+    if any(card.status in ("failed", "cancelled") for card in session.cards):
         retry = f"whiteboard retry {session.id}"
-        if any(card.telemetry.starved for card in session.cards):
-            _say(worded(lang, "  预算不够执行全部追问。", "  The budget did not cover every follow-up."))
+        if any(card.telemetry.over_budget for card in session.cards):
             retry += " --max-tokens N"
         _say(
             worded(lang, f"重试（已完成的调用不再付费）：{retry}", f"Retry, reusing finished calls: {retry}")

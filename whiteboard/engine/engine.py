@@ -11,7 +11,7 @@ from pydantic import JsonValue
 from agents.plan import CardSpec, Handler
 from storage.errors import BadInput, Problem, Unavailable
 from storage.tables.sessions import cards
-from whiteboard.engine import express, graph, ids, transitions, watchdog
+from whiteboard.engine import allowance, express, graph, ids, transitions, watchdog
 from whiteboard.engine.archive import Entry, SessionManifest
 from whiteboard.engine.board import Board
 from whiteboard.engine.change import Change
@@ -139,13 +139,13 @@ class Engine:
                     f"{some_id} 没有失败或被取消的卡片，无需重试。",
                     f"{some_id} has no failed or cancelled card to retry.",
                 )
-            transitions.reopen(change, stopped)
+            transitions.reopen(change, _affordable(change, stopped))
         watchdog.rescue(self.ledger, session_id, capped=False)
 
     def cancel(self, some_id: str) -> list[str]:
         """Stop a card, or all of a session's. Returns the ids of those that were unfinished."""
         with self.ledger.change(ids.session_of(some_id)) as change:
-            cancelled = transitions.cancel(change, self._cards_in(change, some_id, transitions.UNFINISHED))
+            cancelled = transitions.cancel(change, self._cards_in(change, some_id, graph.UNFINISHED))
         if cancelled:
             self.ledger.mark(change, Entry(at=change.at, cancelled=cancelled))
             if self._poll:
@@ -210,3 +210,20 @@ class Engine:
 
         if self._poll and self._polling.acquire(blocking=False):
             Thread(target=ask, args=[self._poll], name="poll", daemon=True).start()
+
+
+def _affordable(change: Change, card_ids: Sequence[str]) -> list[str]:
+    """Without the optional cards that the budget still cannot spare. If that leaves none, says why."""
+    failed = sa.select(cards.c.id, cards.c.spec, cards.c.telemetry).where(
+        cards.c.session_id == change.session_id, cards.c.status == "failed", cards.c.depth > 0
+    )
+    held = {
+        row.id: CardSpec.model_validate(row.spec)
+        for row in change.connection.execute(failed)
+        if row.telemetry.get("over_budget") and row.id in card_ids
+    }
+    short = allowance.shortfall(change.session, list(held.values()))
+    chosen = [card_id for card_id in card_ids if not (short and card_id in held)]
+    if short and not chosen:
+        raise short
+    return chosen

@@ -65,7 +65,7 @@ def validate(specs: Sequence[CardSpec], existing: Mapping[str, Node]) -> None:
 def refusals(
     specs: Sequence[CardSpec], existing: Mapping[str, Node], depth: int, limits: Limits, tokens_left: float
 ) -> dict[str, Refusal]:
-    """The optional cards to leave out, of those that a card at `depth` asks for."""
+    """The optional cards that will not run, of those that a card at `depth` asks for."""
     asked = [(node.analyst, node.title) for node in existing.values() if node.depth]
     # What each card that is still at work will spend. A reservation is a bound, over twice the usual need.
     working = [n.reserved_tokens // 2 for n in existing.values() if n.status in UNFINISHED and not n.stage]
@@ -83,6 +83,7 @@ def refusals(
             spec.tokens and sum(max(spec.tokens, each) for each in [*working, 0]) > tokens_left - spec.leaves
         ):
             refused[spec.key] = "budget"
+            asked.append((spec.analyst, spec.title))
         else:
             asked.append((spec.analyst, spec.title))
             working.append(spec.tokens)

@@ -15,7 +15,7 @@ from sqlalchemy import bindparam as bound
 from agents.plan import CardSpec, Refusal, Usage
 from storage.tables.remote import remote_jobs
 from storage.tables.sessions import cards, edges, events
-from whiteboard.engine import graph, ids
+from whiteboard.engine import allowance, graph, ids
 from whiteboard.engine.archive import CardManifest
 from whiteboard.engine.change import Change, Ready, Writer
 from whiteboard.engine.records import Limits, Telemetry
@@ -148,7 +148,8 @@ def finish(
     change.emit(manifest.status, manifest.card_id)
     if manifest.cards:
         refused = _spawn(change, manifest, card.depth, refused)
-        telemetry = telemetry.model_copy(update={"refused": refused})
+        left_out = {key: why for key, why in refused.items() if why != "budget"}
+        telemetry = telemetry.model_copy(update={"refused": left_out})
     values = {"status": manifest.status, "telemetry": telemetry, "finished_at": manifest.finished_at}
     change.connection.execute(_SET_HELD, held | _IDLE | values)
     for record in manifest.records:
@@ -239,9 +240,9 @@ def settle(change: Change) -> None:
     if change.connection.execute(_ACTIVE, ours).first():
         return
     whole, result = True, None
-    everything = sa.select(cards.c.id, cards.c.status, cards.c.telemetry).where(_OURS)
+    everything = sa.select(cards.c.id, cards.c.status).where(_OURS)
     for card in change.connection.execute(everything, ours):
-        whole &= card.status == "completed" and "budget" not in card.telemetry.get("refused", {}).values()
+        whole &= card.status == "completed"
         if card.id == change.session["result_card"]:
             result = card.status
     if result == "completed":
@@ -272,22 +273,27 @@ def _spawn(
     if refused is None:
         limits = Limits.model_validate(change.session)
         after = existing | {spawner: existing[spawner]._replace(status=manifest.status)}
-        refused = graph.refusals(manifest.cards, after, depth, limits, _tokens_left(change.session))
+        refused = graph.refusals(manifest.cards, after, depth, limits, allowance.tokens_left(change.session))
     specs = [
         spec.model_copy(update={"needs": (*spec.needs, spawner)})
         for spec in manifest.cards
-        if spec.key not in refused
+        if refused.get(spec.key) in (None, "budget")
     ]
     _insert(change, specs, existing, added=True, spawner=manifest.card_id, depth=depth)
+    for key in (key for key, why in refused.items() if why == "budget"):
+        _hold_back(change, ids.card_id(change.session_id, key))
     return dict(refused)
 
 
-def _tokens_left(session: Mapping[str, Any]) -> float:
-    """A cost limit counts as the tokens that it buys at the session's price so far."""
-    used, most = session["prompt_tokens"] + session["completion_tokens"], session["max_tokens"]
-    if session["max_cost"] and session["cost"] > 0:
-        most = min(most, used * session["max_cost"] / session["cost"])
-    return float(most - used)
+def _hold_back(change: Change, card_id: str) -> None:
+    """A new card that the budget cannot spare fails unrun, so that `retry` can run it when it can."""
+    # A card that was superseded has paid for calls already.
+    before = change.connection.scalar(sa.select(cards.c.telemetry).where(_THIS), {"card": card_id}) or {}
+    error = allowance.HELD_BACK[change.session["lang"]]
+    telemetry = Telemetry(usage=before.get("usage", {}), error=error, over_budget=True)
+    values = {"status": "failed", "telemetry": telemetry, "finished_at": change.at}
+    change.connection.execute(_SET, {"card": card_id, **values})
+    change.emit("failed", card_id)
 
 
 def _insert(

@@ -78,10 +78,8 @@ class _Writer:
             for gap in company.grave_gaps:
                 name = self._of(company.name)
                 yield [Label(words[gap.reason], "warning"), words["colon"], name, gap.text[lang]]
-        spent = any(f.over_budget for f in result.failures) or any(
-            lead.why == "budget" for lead in result.leads
-        )
-        if spent or result.failures:
+        spent = any(failure.over_budget for failure in result.failures)
+        if result.failures:
             cause = words["spent" if spent else "failures"].format(self.session.id)
             yield [Label(words["partial"], "warning"), words["colon"], cause]
         # Cards that failed together, as on a bad key, share a line.

@@ -4,6 +4,7 @@ from threading import Event, Lock, Thread
 import pytest
 
 from agents.plan import Trace, Usage
+from storage.errors import BadInput
 from tests.engines import card, finish, seen, session, states
 from tests.servers import wait_for
 from whiteboard.engine.budget import Gate
@@ -86,7 +87,15 @@ def test_a_follow_up_is_refused_when_the_closing_cards_would_starve(start):
 
     engine = start(handle)
     view = finish(engine, engine.open(fan(1, max_tokens=1000)))
-    assert (view.status, view.cards[0].telemetry.refused) == ("partial", {"more": "budget"})
+    more = view.cards[-1]
+    assert (view.status, more.status, more.attempt, more.telemetry.over_budget) == (
+        "partial",
+        "failed",
+        0,
+        True,
+    )
+    with pytest.raises(BadInput, match="lacks about"):
+        engine.retry(view.id)
 
     engine.amend(view.id, {}, {"max_tokens": 10_000})
     engine.retry(view.id)

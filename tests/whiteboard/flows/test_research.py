@@ -5,6 +5,7 @@ import pytest
 
 from agents.models.backoff import WAITS, Backoff
 from storage.market.sources import SAMPLE
+from tests.scripted import MODEL
 from tests.sessions import AS_OF, REFUSED, STOCK, ask, cards, statuses
 
 QUESTION = "专用设备龙头的现金流是否在恶化？"
@@ -131,7 +132,12 @@ def test_a_budget_too_small_for_any_call_still_ends_in_a_report(desk, run):
 
 def test_a_raised_budget_runs_the_follow_ups_that_were_refused(desk, run, home):
     poor = desk.research("--max-tokens", 42_000, analyst=ask("存货周转是否变慢"), code=1)
-    assert (cards(poor, "ruling")[0]["status"], cards(poor, "followup")) == ("completed", [])
+    [held] = cards(poor, "followup")
+    assert (cards(poor, "ruling")[0]["status"], held["status"]) == ("completed", "failed")
+    assert "预算" in run("show", held["id"]).stdout
+    run("rebuild")
+    assert "预算还差" in run("retry", poor["id"], "--max-tokens", 43_000, "--json", code=2)["error"]
+    assert run("show", poor["id"], "--json")["result"] == poor["result"]
     session = run("retry", poor["id"], "--max-tokens", 300_000, "--json")
     assert [card["status"] for card in cards(session, "followup")] == ["completed"]
     assert len(desk.prompts("analyst")) == 4
@@ -140,6 +146,14 @@ def test_a_raised_budget_runs_the_follow_ups_that_were_refused(desk, run, home):
     run("rebuild")
     rebuilt = run("show", poor["id"], "--json")
     assert (rebuilt["status"], rebuilt["result"]) == ("completed", session["result"])
+
+
+def test_a_cost_limit_makes_a_long_document_an_excerpt_before_it_fails_an_analyst(desk, home, tmp_path):
+    home.mkdir()
+    prices = "input_cost_per_token = 1e-6\noutput_cost_per_token = 4e-6"
+    (home / "config.toml").write_text(f'[model_options."{MODEL}"]\n{prices}')
+    (path := tmp_path / "long.txt").write_text("这是一份很长的调研记录，谈到了车间和渠道。\n" * 1800, "utf-8")
+    assert desk.research("--doc", path, "--max-cost", 0.2)["usage"]["cost"] <= 0.2
 
 
 def test_a_session_never_reads_its_own_minutes(desk, run, home):
