@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import date
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from threading import Lock
 from typing import TypeVar
 
@@ -17,6 +17,7 @@ from agents.plan import OUTPUT, CardSpec, Job, Outcome, Parent
 from storage.frozen import Frozen
 from storage.library.records import Passage
 from storage.market.records import Company, Pack
+from storage.market.render import left_out
 from storage.text import Lang, Text
 
 M = TypeVar("M", bound=BaseModel)
@@ -61,6 +62,11 @@ class Dossier(Frozen):
             return None
         pack = self.packs[0]
         return Company(code=pack.code, name=pack.name, kind=pack.kind, industry=pack.industry)
+
+    @cached_property
+    def unshown(self) -> dict[str, dict[str, str]]:
+        """By company, what the prefix leaves out. A session's cards share one dossier, and so this."""
+        return {pack.code: left_out(pack, self.lang) for pack in self.packs}
 
     def latest_date(self, cutoff: date) -> date:
         """An evening filing carries tomorrow's date, and so must what was learnt from it."""

@@ -31,7 +31,7 @@ def look_up(desk: Desk, brief: Brief, dossier: Dossier, question: str, most: int
     lines = []
     for pack in dossier.packs:
         left, name = share, f"{pack.name} " if len(dossier.packs) > 1 else ""
-        for line in further_facts(pack, question, dossier.lang).splitlines():
+        for line in further_facts(dossier.unshown[pack.code], question).splitlines():
             if len(line) <= left:
                 lines.append(name + line)
                 left -= len(line)

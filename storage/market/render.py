@@ -1,7 +1,7 @@
 """A pack as the compact text that every prompt carries, and further facts for one question."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from storage.market import periods
 from storage.market.amounts import digits, format_value, scale_for
@@ -221,19 +221,27 @@ def _relevance(metric: str, question: str) -> int:
     return 2 * any(map(asked, names)) + any(map(asked, known.topics))
 
 
-def further_facts(pack: Pack, question: str, lang: Lang) -> str:
-    """Facts that bear on a question and that the core pack leaves out, most relevant first."""
+def left_out(pack: Pack, lang: Lang) -> dict[str, str]:
+    """A line for each metric, with the facts that the core pack has no room for."""
     page = _Page(pack, lang)
     page.core()
     series: dict[str, list[Fact]] = {}
     for fact in pack.facts:
         if (fact.metric, fact.period) not in page.shown:
             series.setdefault(fact.metric, []).append(fact)
-    scores = {metric: _relevance(metric, question.lower()) for metric in series}
-    lines: list[str] = []
-    for metric in sorted(filter(scores.__getitem__, series), key=lambda metric: -scores[metric]):
+
+    def line(metric: str) -> str:
         values = (f"{f.period} {format_value(f.value, f.unit, lang, f.error)}" for f in series[metric][-15:])
-        line = label(metric, lang) + page.say("：", ": ") + page.say("；", "; ").join(values)
-        if sum(map(len, lines)) + len(lines) + len(line) <= FURTHER_LIMIT:
-            lines.append(line)
+        return label(metric, lang) + page.say("：", ": ") + page.say("；", "; ").join(values)
+
+    return {metric: line(metric) for metric in series}
+
+
+def further_facts(unshown: Mapping[str, str], question: str) -> str:
+    """The lines of `left_out` that bear on a question, most relevant first."""
+    scores = {metric: _relevance(metric, question.lower()) for metric in unshown}
+    lines: list[str] = []
+    for metric in sorted(filter(scores.__getitem__, unshown), key=lambda metric: -scores[metric]):
+        if sum(map(len, lines)) + len(lines) + len(unshown[metric]) <= FURTHER_LIMIT:
+            lines.append(unshown[metric])
     return "\n".join(lines)

@@ -64,7 +64,7 @@ class LetterRow(SQLModel, table=True):
 class CallRow(SQLModel, table=True):
     __tablename__ = "calls"
     __table_args__ = (
-        sa.Index("calls_by_analyst", "analyst", "dated"),
+        sa.Index("calls_by_analyst", "analyst", "fictional", "dated", "id"),
         sa.Index("calls_to_count", "fictional", "analyst", "id", "stance", "backdated"),
     )
 

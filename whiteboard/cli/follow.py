@@ -16,8 +16,7 @@ from whiteboard.cli.console import print_json, terminal, worded
 from whiteboard.cli.live_board import live_board
 from whiteboard.engine.ids import session_of
 from whiteboard.engine.records import SessionView
-from whiteboard.operations.ask import answers
-from whiteboard.operations.reports import report_of
+from whiteboard.operations.reports import answers, report_of
 from whiteboard.views.board import STATES
 from whiteboard.views.document import Document
 from whiteboard.views.institute import questions

@@ -11,7 +11,6 @@ from storage.files import unwritable
 from storage.text import Text
 from whiteboard.app import App
 from whiteboard.cli.console import print_json, print_table, say, terminal, worded
-from whiteboard.cli.live_board import card_table
 from whiteboard.engine.records import SessionSummary, SessionView
 from whiteboard.operations.workspaces import Workspace
 from whiteboard.views.board import STATES, money, state_of
@@ -44,6 +43,8 @@ def print_sessions(app: App, sessions: Sequence[SessionSummary], more: int | Non
 
 
 def print_session(app: App, session: SessionView) -> None:
+    from whiteboard.cli.live_board import card_table
+
     lang = app.settings.lang
     print(printable(f"{session.id}  {session.kind}  {STATES[session.status][lang]}  {session.title}"))
     cutoff = worded(lang, "截止日", "Cut-off")

@@ -124,7 +124,7 @@ def _reading(dossier: Dossier, question: str) -> Reading:
     """Only what the pack card froze, since the library may have grown since."""
     facts, room = [], READING
     for pack in dossier.packs:
-        for line in further_facts(pack, question, dossier.lang).splitlines():
+        for line in further_facts(dossier.unshown[pack.code], question).splitlines():
             if (room := room - len(line)) >= 0:
                 facts.append(f"{pack.name} {line}" if len(dossier.packs) > 1 else line)
     unshown = [p for reading in dossier.readings.values() for p in reading.passages]

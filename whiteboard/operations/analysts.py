@@ -72,7 +72,7 @@ def calls_of(
     with app.db.read() as connection:
         ours = (table.c.analyst == who.id, table.c.fictional == showing_sample(connection, sample))
         query = sa.select(table.c.call, tables.scores).select_from(calls.WITH_SCORES).where(*ours)
-        query = query.order_by(table.c.dated.desc(), table.c.id).limit(limit).offset(offset)
+        query = query.order_by(table.c.dated.desc(), table.c.id.desc()).limit(limit).offset(offset)
         for row in connection.execute(query).mappings():
             call = Call.model_validate(row["call"])
             score = Score.model_validate(row) if row["call_id"] else None

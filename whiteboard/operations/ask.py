@@ -3,14 +3,14 @@
 import secrets
 from collections.abc import Callable
 
-from agents.plan import OUTPUT, CardSpec
+from agents.plan import CardSpec
 from storage.errors import BadInput
 from whiteboard.app import App
 from whiteboard.engine import ids
 from whiteboard.engine.change import Change
 from whiteboard.engine.records import SessionView
 from whiteboard.engine.telemetry import clip
-from whiteboard.flows.ask import KIND, STAGE, Answered, Inquiry
+from whiteboard.flows.ask import KIND, STAGE, Inquiry
 from whiteboard.operations.analysts import analyst_named
 from whiteboard.operations.repair import check_model, limits_of
 from whiteboard.operations.workspaces import pack_card_of
@@ -69,12 +69,6 @@ def ask(
     card_id = ids.card_id(session.id, card.key)
     app.engine.add(session.id, [card], (lambda change: alongside(change, card_id)) if alongside else None)
     return card_id
-
-
-def answers(app: App, session: SessionView) -> list[Answered]:
-    """The session's answered questions, in the order they were asked."""
-    cards = (card for card in session.cards if card.kind == KIND and card.status == "completed")
-    return [Answered.model_validate_json(app.board.files(card)[OUTPUT]) for card in cards]
 
 
 def _lead(app: App, session: SessionView) -> str:

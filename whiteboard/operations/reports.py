@@ -6,16 +6,17 @@ from dataclasses import replace
 import sqlalchemy as sa
 from pydantic_core import to_json
 
+from agents.plan import OUTPUT
 from storage.errors import BadInput, Problem
 from storage.market import trend
 from storage.tables.sessions import sessions
 from whiteboard.app import App
 from whiteboard.engine.board import summary_of
 from whiteboard.engine.records import CardView, SessionSummary, SessionView
+from whiteboard.flows import ask
 from whiteboard.flows.backtest.records import BacktestResult
 from whiteboard.flows.debate import DebateResult
 from whiteboard.flows.result import Result
-from whiteboard.operations.ask import answers
 from whiteboard.operations.watchlist import outdated
 from whiteboard.operations.workspaces import pack_card_of
 from whiteboard.views.backtest import to_csv
@@ -33,6 +34,12 @@ FORMATS = ("csv", "md", "html", "docx", "json")
 _ALIKE = (("research", "committee"), ("debate",))
 # How many earlier sessions are looked at for one that has a report.
 _TRIED = 3
+
+
+def answers(app: App, session: SessionView) -> list[ask.Answered]:
+    """The session's answered questions, in the order they were asked."""
+    cards = (card for card in session.cards if card.kind == ask.KIND and card.status == "completed")
+    return [ask.Answered.model_validate_json(app.board.files(card)[OUTPUT]) for card in cards]
 
 
 def report_of(app: App, session: SessionView) -> Document:

@@ -1,4 +1,4 @@
-"""Find unread letters from an index, however many have been read."""
+"""Find an analyst's unread letters and latest calls from indexes, however many it has had."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -15,3 +15,5 @@ def upgrade() -> None:
     )
     op.drop_index("mail_to_count", "mail")
     op.create_index("mail_unread", "mail", ["fictional", "read_on", "analyst", "dated"])
+    op.drop_index("calls_by_analyst", "calls")
+    op.create_index("calls_by_analyst", "calls", ["analyst", "fictional", "dated", "id"])

@@ -11,7 +11,7 @@ from storage.market.folder import FolderSource
 from storage.market.names import resolve
 from storage.market.pack import build_pack, load_pack
 from storage.market.records import Company, Cutoff, Notice
-from storage.market.render import further_facts, render
+from storage.market.render import further_facts, left_out, render
 from storage.market.source import Bar, History, Reading, Statement
 from storage.market.sources import DEMO_AS_OF, DEMO_CODE, SAMPLE
 from storage.text import Text
@@ -54,7 +54,7 @@ def test_the_annual_report_appears_on_its_publication_day_and_not_before(real):
     before, after = pack_of(real, "600519", "2024-04-02"), pack_of(real, "600519", "2024-04-03")
     assert not {"2023FY", "2023Q4", "2023-12-31"} & {fact.period for fact in before.facts}
     assert max(fact.published for fact in before.facts) == date(2024, 4, 2)
-    prompt = render(before, "zh") + further_facts(before, "收入 利润 现金 存货 股价", "zh")
+    prompt = render(before, "zh") + further_facts(left_out(before, "zh"), "收入 利润 现金 存货 股价")
     assert not any(text in prompt for text in ("1476.9", "747.3", "2023FY", "04-03", "1715.11"))
     assert values(after)["revenue@2023FY"] == 147_693_604_994.14
     assert values(after)["net_profit@2023FY"] == 74_734_071_550.75
@@ -265,12 +265,12 @@ def test_the_core_pack_stays_small_and_titles_stay_on_their_line(lang):
 
 def test_further_facts_answer_the_question_without_repeating_the_core():
     pack = pack_of(SOURCE, DEMO_CODE, DEMO_AS_OF)
-    assert "研发费用：" in further_facts(pack, "研发投入够不够？", "zh")
-    first = further_facts(pack, "Are receivables collectable?", "en").splitlines()[0]
+    assert "研发费用：" in further_facts(left_out(pack, "zh"), "研发投入够不够？")
+    first = further_facts(left_out(pack, "en"), "Are receivables collectable?").splitlines()[0]
     assert first.startswith("receivables: ")
     assert "2024-03-31" in first
     assert "2024-09-30" not in first
-    assert further_facts(pack, "董事长是谁？", "zh") == ""
+    assert further_facts(left_out(pack, "zh"), "董事长是谁？") == ""
 
 
 def test_values_are_written_in_the_readers_units():

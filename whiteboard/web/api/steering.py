@@ -5,7 +5,7 @@ from fastapi import APIRouter, Response
 from agents.instructions import Instruction
 from whiteboard.engine.records import CardView
 from whiteboard.flows.ask import Answered
-from whiteboard.operations import ask, idempotency, orders, steering
+from whiteboard.operations import idempotency, orders, reports, steering
 from whiteboard.operations.orders import CardOrder, Order, Prose, Question
 from whiteboard.web.api.conventions import IdempotencyKey, created
 from whiteboard.web.context import Here
@@ -47,4 +47,4 @@ def ask_question(
 
 @router.get("/questions")
 def list_answers(app: Here, session_id: str) -> list[Answered]:
-    return ask.answers(app, app.board.session(session_id, with_result=False))
+    return reports.answers(app, app.board.session(session_id, with_result=False))
