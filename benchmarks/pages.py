@@ -24,8 +24,9 @@ def _more(home: Path, dates: int) -> tuple[str, str]:
         later = app.engine.wait(research.research(app, stocks[0], as_of=AS_OF)).id
         days = [f"2024-{1 + n // 28:02}-{1 + n % 28:02}" for n in range(dates)]
         planned = backtest.plan(app, stocks, ",".join(days)).session
-        # Running it would take minutes, so it opens paused and half of its cards are marked as done.
-        large = app.engine.open(planned, lambda change: change.set(paused=True))
+        # Running it would take minutes, so it is paused and half of its cards are marked as done.
+        app.engine.threads.stop()
+        app.engine.pause(large := app.engine.open(planned))
         with app.db.write() as connection:
             half = sa.and_(cards.c.session_id == large, cards.c.position < len(planned.plan.cards) // 2)
             connection.execute(sa.update(cards).where(half).values(status="completed"))

@@ -159,8 +159,6 @@ def _tune_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     # A power cut may drop the last commits but not the paid calls, which the archive has synced.
     connection.execute("PRAGMA synchronous=NORMAL")
     connection.execute("PRAGMA foreign_keys=ON")
-    # In KiB. The default, 2 MB, is less than the indexes that one page reads on a desk some months old.
-    connection.execute("PRAGMA cache_size=-32000")
 
 
 def _tune_postgresql(frozen_seconds: float, connection: Any, _record: object) -> None:
